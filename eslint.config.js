@@ -4,7 +4,24 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 /** A folder of src/ may import only from those after it. */
-const LAYERS = ['cli', 'demo', 'roles', 'web', 'fleet', 'gateway', 'topology', 'queue', 'kube', 'runtime'];
+const LAYERS = [
+  'cli',
+  'demo',
+  'serve',
+  'web',
+  'telemetry',
+  'inspect',
+  'watcher',
+  'worker',
+  'clusters',
+  'tenants',
+  'providers',
+  'gateway',
+  'topology',
+  'queue',
+  'kube',
+  'runtime',
+];
 /** The generic folders know nothing of each other either. */
 const STRANGERS = { topology: ['queue', 'kube'], queue: ['kube'] };
 

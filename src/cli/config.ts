@@ -4,7 +4,7 @@ import { homedir, hostname } from 'node:os';
 import { join } from 'node:path';
 import { localKubeconfig } from '../kube/kubeconfig.js';
 import { parseRedisUrl, type RedisAddress } from '../queue/redis-url.js';
-import type { ClusterConfig, ServeConfig } from '../roles/config.js';
+import type { ClusterConfig, ProcessConfig } from '../serve/config.js';
 import { codeOf, ConfigError } from '../runtime/errors.js';
 import { createLog, type Log } from '../runtime/log.js';
 import type { ClusterFlags, ProcessFlags, RedisFlags } from './flags.js';
@@ -32,8 +32,6 @@ export function clusterConfig(flags: ClusterFlags, env: Env): ClusterConfig {
     allowUnsafeKubeconfigs,
   };
 }
-
-export type ProcessConfig = Omit<ServeConfig, keyof ClusterConfig | 'redis' | 'redisPrefix' | 'dryRun'>;
 
 export function processConfig(flags: ProcessFlags, env: Env): ProcessConfig {
   return {

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Mode } from '../gateway/objects/types.js';
-import { DEFAULT_RATE_LIMIT } from '../roles/config.js';
+import { DEFAULT_RATE_LIMIT } from '../serve/config.js';
 import type { ListenAddress } from '../web/server.js';
 import {
   durationBetween,

@@ -5,7 +5,7 @@ import type { InspectFlags } from './commands/inspect.js';
 import type { ReleaseFlags } from './commands/release.js';
 import type { ServeFlags } from './commands/serve.js';
 import { clusterFlags, dryRunFlag, flag, processFlags, redisFlags, toggle } from './flags.js';
-import { releaseFlags } from './release-flags.js';
+import { releaseFlags } from './release/flags.js';
 import { oneOf } from './values.js';
 
 const SERVING = {

@@ -1,6 +1,6 @@
 import { KubeClient } from '../kube/client.js';
-import type { ClusterConfig, ServeConfig } from '../roles/config.js';
-import { serve } from '../roles/serve.js';
+import type { ProcessConfig } from '../serve/config.js';
+import { serve } from '../serve/serve.js';
 import { Flag } from '../runtime/flag.js';
 import { repeat, runTogether, scoped } from '../runtime/lifecycle.js';
 import type { Log } from '../runtime/log.js';
@@ -10,8 +10,6 @@ import { OperatorStandIn } from './operator-stand-in.js';
 import { changeHttpPort, NAMESPACE, prepareCluster } from './samples.js';
 import { tour } from './tour.js';
 
-type DemoConfig = Omit<ServeConfig, keyof ClusterConfig | 'redis' | 'redisPrefix' | 'dryRun'>;
-
 export interface DemoOptions {
   exitAfterTour: boolean;
   log: Log;
@@ -19,7 +17,11 @@ export interface DemoOptions {
 }
 
 /** `run` on a control plane and a Redis of its own, which end with it. */
-export async function runDemo(config: DemoConfig, options: DemoOptions, signal: AbortSignal): Promise<void> {
+export async function runDemo(
+  config: ProcessConfig,
+  options: DemoOptions,
+  signal: AbortSignal,
+): Promise<void> {
   options.say('Starting a private etcd and kube-apiserver. Your own cluster is not touched.');
   const plane = await ControlPlane.start({ searchPath: config.searchPath }, signal);
   const client = new KubeClient(plane.kubeconfig);
@@ -37,7 +39,7 @@ export async function runDemo(config: DemoConfig, options: DemoOptions, signal: 
 function play(
   plane: ControlPlane,
   client: KubeClient,
-  config: DemoConfig,
+  config: ProcessConfig,
   { exitAfterTour, log, say }: DemoOptions,
   parent: AbortSignal,
   stop: () => void,

@@ -1,4 +1,4 @@
-import { Supervisor } from '../fleet/supervisor.js';
+import { Supervisor } from '../runtime/supervisor.js';
 import { type Collections, collectionsIn } from '../gateway/objects/collections.js';
 import { classOfController } from '../gateway/objects/names.js';
 import type { NginxIngressController } from '../gateway/objects/types.js';

@@ -1,4 +1,4 @@
-import { CRDS } from '../fleet/crds.js';
+import { CRDS } from '../serve/crds.js';
 import { collectionsIn } from '../gateway/objects/collections.js';
 import type { KubeClient } from '../kube/client.js';
 import { DEFINITIONS } from '../kube/schema-tracker.js';

@@ -1,8 +1,8 @@
 import { findCondition } from '../kube/conditions.js';
 import type { GatewayStatus } from './objects/types.js';
 import type { Write } from './plan.js';
-import { MANAGED_ANNOTATION } from './rules/managed-fields.js';
-import { summarizePorts } from './rules/ports.js';
+import { MANAGED_ANNOTATION } from '../providers/managed-fields.js';
+import { summarizePorts } from './ports.js';
 
 /** A write in a few words, for logs and history. Spec values are left out: they may hold secrets. */
 export function describeWrite(write: Write): string {

@@ -1,7 +1,7 @@
 import type { NginxIngressController } from './objects/types.js';
-import { type LifecycleWrite, planLifecycle } from './rules/lifecycle.js';
-import type { Observation } from './rules/observation.js';
-import { planStatus, type StatusWrite } from './rules/status.js';
+import { type LifecycleWrite, planLifecycle } from '../providers/nginx-operator/lifecycle.js';
+import type { Observation } from './observation.js';
+import { planStatus, type StatusWrite } from './status.js';
 
 export type Write = LifecycleWrite | StatusWrite;
 

@@ -4,8 +4,8 @@ import type { KubeObject } from '../kube/objects.js';
 import type { NamespacedName } from '../queue/request.js';
 import { CONTROLLER_KIND } from './objects/names.js';
 import type { Service } from './objects/types.js';
-import { addressesOf } from './rules/addresses.js';
-import { samePorts } from './rules/ports.js';
+import { addressesOf } from './addresses.js';
+import { samePorts } from './ports.js';
 
 /** A create or a delete always counts. An update counts only if it touches what status depends on. */
 export function serviceRequests({ old, current }: Change<Service>): NamespacedName[] {

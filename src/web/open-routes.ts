@@ -1,7 +1,7 @@
 import { Hono } from 'hono';
 import type { Registry } from 'prom-client';
-import type { FleetState } from '../fleet/fleet-state.js';
-import { readQueueStatus } from '../fleet/queue-status.js';
+import type { FleetState } from '../telemetry/fleet-state.js';
+import { readQueueStatus } from '../telemetry/queue-status.js';
 
 export interface Health {
   /** What is missing for this process to do its job. */

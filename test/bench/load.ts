@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { GATEWAY_FINALIZER, operatorControllerFor } from '../../src/gateway/objects/names.js';
-import { newController } from '../../src/gateway/rules/controller-object.js';
-import { summarizePorts } from '../../src/gateway/rules/ports.js';
+import { newController } from '../../src/providers/nginx-operator/controller-object.js';
+import { summarizePorts } from '../../src/gateway/ports.js';
 import { Informer } from '../../src/kube/informer.js';
 import { newScope, withDeadline } from '../../src/runtime/lifecycle.js';
 import type { TestCluster } from '../support/cluster.js';

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { CRDS } from '../../src/fleet/crds.js';
+import { CRDS } from '../../src/serve/crds.js';
 import { crdsOf, HAS_UPSTREAM, startCluster, UPSTREAM_NOTE } from '../support/cluster.js';
 import { gateway, NAMESPACE } from '../support/objects.js';
 import { MAIN, Product, runCommand } from '../support/product.js';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { CRDS } from '../../src/fleet/crds.js';
+import { CRDS } from '../../src/serve/crds.js';
 import { execute, ROOT } from '../support/programs.js';
 import { CHART, documents, helm, must, RELEASE, render, SYSTEM } from './support/helm.js';
 

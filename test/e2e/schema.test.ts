@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { ClusterCache } from '../../src/gateway/cluster-cache.js';
+import { ClusterCache } from '../../src/watcher/cluster-cache.js';
 import { newScope } from '../../src/runtime/lifecycle.js';
 import { crdsOf, HAS_UPSTREAM, startCluster, UPSTREAM_NOTE } from '../support/cluster.js';
 import { untilMatches } from '../support/expect.js';

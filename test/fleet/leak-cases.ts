@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { KubeClient } from '../../src/kube/client.js';
 import { parseRedisUrl } from '../../src/queue/redis-url.js';
 import { WorkQueue } from '../../src/queue/work-queue.js';
-import { serve } from '../../src/roles/serve.js';
+import { serve } from '../../src/serve/serve.js';
 import { newScope } from '../../src/runtime/lifecycle.js';
 import { Listeners } from '../../src/runtime/listeners.js';
 import { captureLog } from '../support/log.js';

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Supervisor } from '../../src/fleet/supervisor.js';
+import { Supervisor } from '../../src/runtime/supervisor.js';
 import { sleep, untilAborted } from '../../src/runtime/lifecycle.js';
 import { NEVER } from '../support/wait.js';
 

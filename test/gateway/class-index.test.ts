@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ClassIndex } from '../../src/gateway/class-index.js';
+import { ClassIndex } from '../../src/watcher/class-index.js';
 import { gateway, NAMESPACE } from '../support/objects.js';
 
 function open() {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { mayTrustSnapshot } from '../../src/gateway/fast-path.js';
+import { mayTrustSnapshot } from '../../src/worker/fast-path.js';
 import { plan } from '../../src/gateway/plan.js';
 import { httpPort, service } from '../support/objects.js';
 import { converged, NOW, observation, stored } from './observations.js';

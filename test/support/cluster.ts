@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { ControlPlane } from '../../src/demo/control-plane.js';
-import { CRDS } from '../../src/fleet/crds.js';
+import { CRDS } from '../../src/serve/crds.js';
 import { KubeClient } from '../../src/kube/client.js';
 import { condition, deployment, gateway, httpPort, KINDS, NAMESPACE, service } from './objects.js';
 import { execute, program, ROOT, SEARCH_PATH } from './programs.js';

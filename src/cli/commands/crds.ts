@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { CRDS } from '../../fleet/crds.js';
+import { CRDS } from '../../serve/crds.js';
 
 export function crdsCommand(): void {
   process.stdout.write(

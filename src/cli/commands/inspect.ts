@@ -1,8 +1,8 @@
-import { locateGateway } from '../../fleet/locate.js';
-import { LOCAL_CLUSTER } from '../../fleet/members.js';
-import { type Survey, surveyClusters } from '../../fleet/survey.js';
-import { explain } from '../../gateway/report/explanation.js';
-import { summarizeAll } from '../../gateway/report/summary.js';
+import { locateGateway } from '../../inspect/locate.js';
+import { LOCAL_CLUSTER } from '../../clusters/members.js';
+import { type GatewayListing, listGateways } from '../../inspect/list-gateways.js';
+import { explain } from '../../inspect/explanation.js';
+import { summarizeAll } from '../../inspect/summary.js';
 import { createLog } from '../../runtime/log.js';
 import { printable } from '../../runtime/text.js';
 import { clusterConfig } from '../config.js';
@@ -13,14 +13,14 @@ import { clusterTable, gatewayTable } from '../output/status-text.js';
 export type InspectFlags = ClusterFlags & { output: 'text' | 'json'; cluster?: string };
 
 export async function statusCommand(flags: InspectFlags, signal: AbortSignal): Promise<void> {
-  const found = await survey(flags, signal);
+  const found = await listWith(flags, signal);
   const gateways = summarizeAll(found.listed);
   if (flags.output === 'json') printJson(gateways, found);
   else printText(gatewayTable(gateways, found.health.length > 1), found);
 }
 
 export async function explainCommand(name: string, flags: InspectFlags, signal: AbortSignal): Promise<void> {
-  const found = await survey(flags, signal);
+  const found = await listWith(flags, signal);
   try {
     const { cluster, gateway } = locateGateway(found.listed, name);
     const explanation = explain(cluster, gateway);
@@ -32,18 +32,18 @@ export async function explainCommand(name: string, flags: InspectFlags, signal: 
   }
 }
 
-function survey(flags: InspectFlags, signal: AbortSignal): Promise<Survey> {
+function listWith(flags: InspectFlags, signal: AbortSignal): Promise<GatewayListing> {
   const config = clusterConfig(flags, process.env);
   const log = createLog({ level: 'error', format: 'text' }, process.stderr);
-  return surveyClusters({ ...config, defaultMode: config.mode, only: flags.cluster, log }, signal);
+  return listGateways({ ...config, defaultMode: config.mode, only: flags.cluster, log }, signal);
 }
 
-function printText(lines: string[], { health }: Survey): void {
+function printText(lines: string[], { health }: GatewayListing): void {
   const clusters = health.some(({ name }) => name !== LOCAL_CLUSTER) ? ['', ...clusterTable(health)] : [];
   console.log([...lines, ...clusters].map(printable).join('\n'));
 }
 
-function printJson(value: unknown, found: Survey): void {
+function printJson(value: unknown, found: GatewayListing): void {
   // JSON leaves some control characters raw. Escaped, they mean the same and cannot steer a terminal.
   const escape = (character: string): string =>
     printable(character) === character
@@ -53,7 +53,7 @@ function printJson(value: unknown, found: Survey): void {
   warnOfMembers(found);
 }
 
-function warnOfMembers({ health }: Survey): void {
+function warnOfMembers({ health }: GatewayListing): void {
   for (const { name, problem } of health)
     if (problem) console.error(printable(`warning: the cluster ${name} is left out: ${problem}`));
 }

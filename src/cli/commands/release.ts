@@ -1,6 +1,6 @@
-import { untilPodsGone } from '../../fleet/pod-wait.js';
-import { releaseCluster } from '../../fleet/release.js';
-import { visitClusters } from '../../fleet/visit.js';
+import { untilPodsGone } from '../release/pod-wait.js';
+import { releaseCluster } from '../release/release.js';
+import { connectToClusters } from '../../clusters/connect.js';
 import { printable } from '../../runtime/text.js';
 import { clusterConfig } from '../config.js';
 import type { ClusterFlags } from '../flags.js';
@@ -22,7 +22,11 @@ async function release(flags: ReleaseFlags, signal: AbortSignal): Promise<void> 
     await untilPodsGone(config.kubeconfig, wait, signal);
   }
   const visits = { ...config, defaultMode: config.mode };
-  const outcomes = await visitClusters(visits, (cluster) => releaseCluster(cluster, dryRun, signal), signal);
+  const outcomes = await connectToClusters(
+    visits,
+    (cluster) => releaseCluster(cluster, dryRun, signal),
+    signal,
+  );
   const unfinished: string[] = [];
   for (const outcome of outcomes) {
     const say = (text: string): void => console.log(printable(`${outcome.cluster}: ${text}`));

@@ -1,5 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
-import { serve } from '../../roles/serve.js';
+import { serve } from '../../serve/serve.js';
 import { ConfigError } from '../../runtime/errors.js';
 import { clusterConfig, logFor, processConfig, redisAddress } from '../config.js';
 import type { ClusterFlags, ProcessFlags, RedisFlags } from '../flags.js';

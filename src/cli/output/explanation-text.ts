@@ -1,5 +1,5 @@
-import type { Explanation } from '../../gateway/report/explanation.js';
-import type { TreeNode } from '../../gateway/report/object-tree.js';
+import type { Explanation } from '../../inspect/explanation.js';
+import type { TreeNode } from '../../inspect/object-tree.js';
 
 const MARKS = { ok: '✓', degraded: '!', broken: '✗' };
 

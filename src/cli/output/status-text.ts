@@ -1,6 +1,6 @@
-import type { ClusterHealth } from '../../fleet/survey.js';
-import type { GatewaySummary } from '../../gateway/report/summary.js';
-import { summarizePorts } from '../../gateway/rules/ports.js';
+import type { ClusterHealth } from '../../inspect/list-gateways.js';
+import type { GatewaySummary } from '../../inspect/summary.js';
+import { summarizePorts } from '../../gateway/ports.js';
 import { table } from './table.js';
 
 export function gatewayTable(gateways: GatewaySummary[], withCluster: boolean): string[] {

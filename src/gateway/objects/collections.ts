@@ -1,10 +1,10 @@
 import type { Collection, Metadata } from '../../kube/objects.js';
 import { CONTROLLER_API, CONTROLLER_KIND, GATEWAY_API, GATEWAY_KIND } from './names.js';
+import { type Ingress, trimIngress } from './ingress.js';
 import { digestPod } from './pod-digest.js';
 import { withoutTracking } from './tracking.js';
 import type {
   Deployment,
-  Ingress,
   IngressClass,
   NginxIngressController,
   Pod,
@@ -143,17 +143,6 @@ function trimPod(pod: Pod): Pod {
     metadata: { name, namespace, uid, resourceVersion, labels },
     status: { phase: pod.status?.phase },
     digest: digestPod(pod),
-  };
-}
-
-function trimIngress({
-  metadata: { name, namespace, uid, resourceVersion, annotations },
-  spec,
-}: Ingress): Ingress {
-  const ingressClassName = spec?.ingressClassName ?? annotations?.['kubernetes.io/ingress.class'];
-  return {
-    metadata: { name, namespace, uid, resourceVersion },
-    spec: { ingressClassName, rules: spec?.rules?.map(({ host }) => ({ host })) },
   };
 }
 

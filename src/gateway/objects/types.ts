@@ -69,10 +69,6 @@ export interface IngressClass extends KubeObject {
   spec?: { controller?: string };
 }
 
-export interface Ingress extends KubeObject {
-  spec?: { ingressClassName?: string; rules?: { host?: string }[] };
-}
-
 export interface ContainerStatus {
   ready?: boolean;
   restartCount?: number;

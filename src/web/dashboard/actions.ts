@@ -1,8 +1,8 @@
 import { Hono } from 'hono';
-import type { FleetState, WatchedCluster } from '../../fleet/fleet-state.js';
-import { LOCAL_CLUSTER } from '../../fleet/members.js';
-import { POLICIES, type TenantPolicy } from '../../fleet/tenants/policy.js';
-import type { Snapshot } from '../../gateway/snapshot.js';
+import type { FleetState, WatchedCluster } from '../../telemetry/fleet-state.js';
+import { LOCAL_CLUSTER } from '../../clusters/members.js';
+import { POLICIES, type TenantPolicy } from '../../tenants/policy.js';
+import type { Snapshot } from '../../worker/snapshot.js';
 import type { WorkQueue } from '../../queue/work-queue.js';
 import type { Log } from '../../runtime/log.js';
 import { findCluster, findGateway, type FoundGateway, requestFor } from './lookup.js';

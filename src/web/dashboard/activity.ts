@@ -1,4 +1,4 @@
-import type { FleetState } from '../../fleet/fleet-state.js';
+import type { FleetState } from '../../telemetry/fleet-state.js';
 import type { Failure } from '../../queue/failures.js';
 import { keyOf } from '../../queue/request.js';
 import { type PastReconcile, readHistory } from './history.js';

@@ -1,9 +1,9 @@
 import { fileURLToPath } from 'node:url';
 import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono } from 'hono';
-import type { FleetState } from '../../fleet/fleet-state.js';
-import { explain } from '../../gateway/report/explanation.js';
-import { summarizeAll } from '../../gateway/report/summary.js';
+import type { FleetState } from '../../telemetry/fleet-state.js';
+import { explain } from '../../inspect/explanation.js';
+import { summarizeAll } from '../../inspect/summary.js';
 import type { Task } from '../../runtime/lifecycle.js';
 import type { Log } from '../../runtime/log.js';
 import { actionRoutes } from './actions.js';

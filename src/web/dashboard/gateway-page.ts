@@ -1,5 +1,5 @@
-import type { FleetState } from '../../fleet/fleet-state.js';
-import { type GatewaySummary, summarizeAll } from '../../gateway/report/summary.js';
+import type { FleetState } from '../../telemetry/fleet-state.js';
+import { type GatewaySummary, summarizeAll } from '../../inspect/summary.js';
 import type { Failure } from '../../queue/failures.js';
 import { keyOf } from '../../queue/request.js';
 import { requestFor, syncedClusters } from './lookup.js';

@@ -1,5 +1,5 @@
 import type { Job } from 'bullmq';
-import type { JobResult } from '../../gateway/job.js';
+import type { JobResult } from '../../worker/job.js';
 import type { TenantGateway } from '../../gateway/objects/types.js';
 import type { WorkQueue } from '../../queue/work-queue.js';
 

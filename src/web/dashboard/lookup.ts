@@ -1,6 +1,6 @@
-import type { FleetState, WatchedCluster } from '../../fleet/fleet-state.js';
-import { locateGateway } from '../../fleet/locate.js';
-import { LOCAL_CLUSTER } from '../../fleet/members.js';
+import type { FleetState, WatchedCluster } from '../../telemetry/fleet-state.js';
+import { locateGateway } from '../../inspect/locate.js';
+import { LOCAL_CLUSTER } from '../../clusters/members.js';
 import type { TenantGateway } from '../../gateway/objects/types.js';
 import type { NamespacedName } from '../../queue/request.js';
 import { truncate } from '../../runtime/text.js';

@@ -1,8 +1,8 @@
-import type { FleetState, WatchedCluster } from '../../fleet/fleet-state.js';
-import { type ClusterQueueStatus, type QueueStatus, readQueueStatus } from '../../fleet/queue-status.js';
-import type { ClusterHealth } from '../../fleet/survey.js';
-import { liveReadiness, storedReadiness } from '../../gateway/report/assessment.js';
-import { byName } from '../../gateway/report/summary.js';
+import type { FleetState, WatchedCluster } from '../../telemetry/fleet-state.js';
+import { type ClusterQueueStatus, type QueueStatus, readQueueStatus } from '../../telemetry/queue-status.js';
+import type { ClusterHealth } from '../../inspect/list-gateways.js';
+import { liveReadiness, storedReadiness } from '../../inspect/assessment.js';
+import { byName } from '../../inspect/summary.js';
 import { ifRedisAnswers } from './refusals.js';
 import { totalOf } from './trend.js';
 

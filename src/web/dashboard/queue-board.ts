@@ -3,7 +3,7 @@ import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { HonoAdapter } from '@bull-board/hono';
 import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono } from 'hono';
-import type { FleetState } from '../../fleet/fleet-state.js';
+import type { FleetState } from '../../telemetry/fleet-state.js';
 import type { Log } from '../../runtime/log.js';
 import { answerError, fromRedis, NO_QUEUE, refusal } from './refusals.js';
 

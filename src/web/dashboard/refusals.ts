@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { AmbiguousGateway, UnknownGateway } from '../../fleet/locate.js';
+import { AmbiguousGateway, UnknownGateway } from '../../inspect/locate.js';
 import { withDeadline } from '../../runtime/lifecycle.js';
 import type { Log } from '../../runtime/log.js';
 

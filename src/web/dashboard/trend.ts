@@ -1,6 +1,6 @@
-import type { FleetState } from '../../fleet/fleet-state.js';
-import { readQueueStatus } from '../../fleet/queue-status.js';
-import type { Boards, WorkerReport, WorkTally } from '../../fleet/reports.js';
+import type { FleetState } from '../../telemetry/fleet-state.js';
+import { readQueueStatus } from '../../telemetry/queue-status.js';
+import type { Boards, WorkerReport, WorkTally } from '../../telemetry/reports.js';
 import { BEAT_MS } from '../../queue/presence.js';
 import { repeat, withDeadline } from '../../runtime/lifecycle.js';
 

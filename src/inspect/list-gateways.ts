@@ -1,0 +1,85 @@
+import { ClusterCache } from '../watcher/cluster-cache.js';
+import type { Mode } from '../gateway/objects/types.js';
+import { apparentMode } from './assessment.js';
+import { byName, type ListedCluster } from './summary.js';
+import { hasStatus } from '../kube/errors.js';
+import { ConfigError, messageOf } from '../runtime/errors.js';
+import { runTogether } from '../runtime/lifecycle.js';
+import type { Log } from '../runtime/log.js';
+import { LOCAL_CLUSTER } from '../clusters/members.js';
+import { connectToClusters, type ConnectedCluster, type ConnectOptions } from '../clusters/connect.js';
+
+export interface ClusterHealth {
+  name: string;
+  /** Unknown for a member whose Secret cannot be used. */
+  mode: Mode | undefined;
+  reachable: boolean;
+  problem: string | undefined;
+}
+
+export interface GatewayListing {
+  listed: ListedCluster[];
+  health: ClusterHealth[];
+}
+
+type ListOptions = ConnectOptions & { namespace: string; log: Log };
+
+/** Lists every cluster once, with no watch. A member's failure is reported; that of the one asked for is thrown. */
+export async function listGateways(options: ListOptions, signal: AbortSignal): Promise<GatewayListing> {
+  const listed: ListedCluster[] = [];
+  const look = async (cluster: ConnectedCluster): Promise<ClusterHealth> => {
+    const { name, mode } = cluster;
+    try {
+      const cache = await listOnce(cluster, options, signal);
+      listed.push({ name, cache });
+      return { name, mode: modeOf(cache, mode), reachable: true, problem: undefined };
+    } catch (error) {
+      if (name === LOCAL_CLUSTER) throw error;
+      return { name, mode, reachable: false, problem: messageOf(error) };
+    }
+  };
+  const health = (await connectToClusters(options, look, signal)).map((outcome): ClusterHealth => {
+    if ('value' in outcome) return outcome.value;
+    const problem = `its Secret cannot be used: ${outcome.problem}`;
+    return { name: outcome.cluster, mode: undefined, reachable: false, problem };
+  });
+  signal.throwIfAborted();
+  if (listed.length > 0) return { listed, health: health.sort(byName) };
+  throw new ConfigError(
+    health[0]
+      ? `cannot read the cluster ${health[0].name}: ${health[0].problem}`
+      : `there is no cluster "${options.only}"; name "${LOCAL_CLUSTER}", or a member Secret in ${options.systemNamespace}`,
+  );
+}
+
+async function listOnce(
+  { client }: ConnectedCluster,
+  { namespace, log }: ListOptions,
+  parent: AbortSignal,
+): Promise<ClusterCache> {
+  const cache = new ClusterCache(client, { namespace, mode: 'full', vital: false, log });
+  const { gateways, services, deployments, ...optional } = cache.informers;
+  await gateways.list(parent).catch((error: unknown) => {
+    if (!hasStatus(error, 404)) throw error;
+    throw new ConfigError(
+      'the cluster has no TenantGateway CRD; install it with "gateway-reconciler crds | kubectl apply -f -"',
+    );
+  });
+  await runTogether(parent, [
+    (signal) => services.list(signal),
+    (signal) => deployments.list(signal),
+    ...Object.values(optional).map(
+      (informer) => (signal: AbortSignal) =>
+        informer.list(signal).catch((error: unknown) => {
+          if (!hasStatus(error, 403, 404)) throw error;
+        }),
+    ),
+  ]);
+  return cache;
+}
+
+/** Nothing in a cluster states the reconciler's `--mode`, but its gateways show it. */
+function modeOf(cache: ClusterCache, configured: Mode): Mode {
+  const modes = Array.from(cache.informers.gateways.values(), apparentMode);
+  return modes.length === 0 || modes.includes('full') ? configured : 'status';
+}

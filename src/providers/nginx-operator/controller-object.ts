@@ -1,0 +1,152 @@
+import equal from 'fast-deep-equal';
+import type { OwnerReference } from '../../kube/objects.js';
+import { sameQuantity } from '../../kube/quantity.js';
+import {
+  classOfGateway,
+  GATEWAY_API,
+  GATEWAY_KIND,
+  OPERATOR_DEFAULTS,
+  replicasOf,
+  serviceTypeOf,
+} from '../../gateway/objects/names.js';
+import { withoutTracking } from '../../gateway/objects/tracking.js';
+import type { NginxIngressController, ServicePort, TenantGateway } from '../../gateway/objects/types.js';
+import {
+  type Field,
+  MANAGED_ANNOTATION,
+  ownValue,
+  type Place,
+  recordedIn,
+  recordOf,
+  toTree,
+  valueAt,
+} from '../managed-fields.js';
+import { isGatewayOwner } from '../../gateway/ownership.js';
+import { samePorts, withoutZeroValues } from '../../gateway/ports.js';
+
+/** The whole NginxIngressController for a gateway that has none. */
+export function newController(gateway: TenantGateway): object {
+  const fields = fieldsOf(groupsFor(gateway));
+  const identity = { name: gateway.metadata.name, ownerReferences: [ownerReferenceTo(gateway)] };
+  return toTree([...fieldsOf({ metadata: identity }), ...fields, recordOf(fields)]);
+}
+
+/**
+ * The merge patch that brings our fields in line and leaves everybody else's, if one is needed.
+ * Pruned paths stay as they are: we could not set them, or could not tell their removal from pruning.
+ */
+export function controllerPatch(
+  gateway: TenantGateway,
+  controller: NginxIngressController,
+  prunedPaths: readonly string[] = [],
+): Record<string, unknown> | undefined {
+  const groups = groupsFor(gateway);
+  const annotation = controller.metadata.annotations?.[MANAGED_ANNOTATION];
+  const isPruned = (place: Place): boolean => prunedPaths.some((path) => isAt(path, place));
+  const isWanted = ({ group, key }: Place): boolean => ownValue(groups[group], key) !== undefined;
+  const fields = fieldsOf(groups).filter((field) => !isPruned(field));
+  let record = recordOf(fields);
+  // Nearly always the keys are the ones that we recorded, and the annotation need not be read.
+  const recorded = annotation === record.value ? [] : recordedIn(annotation, Object.keys(groups));
+  if (recorded.some(isPruned)) record = recordOf([...fields, ...recorded.filter(isPruned)]);
+  const dropped = recorded
+    .filter((place) => !isWanted(place) && !isPruned(place) && valueAt(controller, place) !== undefined)
+    .map((place) => ({ ...place, value: null }));
+  const differing = [...fields, record].filter((field) => !sameValue(field, valueAt(controller, field)));
+  const changes = [...differing, ...dropped, ...ownerChange(gateway, controller)];
+  return changes.length > 0 ? toTree(changes) : undefined;
+}
+
+/** Those of `paths` at which the gateway asks for something. */
+export function pathsInUse(gateway: TenantGateway, paths: readonly string[] = []): string[] {
+  return paths.filter((path) => fieldsOf(groupsFor(gateway)).some((field) => isAt(path, field)));
+}
+
+function isAt(path: string, { group, key }: Place): boolean {
+  return path === group || path === `${group}.${key}`;
+}
+
+type Groups = Record<string, Record<string, unknown> | null | undefined>;
+
+/** What the gateway asks for, by the path at which the controller object holds it. */
+function groupsFor(gateway: TenantGateway): Groups {
+  const { metadata, spec } = gateway;
+  const { image, workload, service } = spec;
+  return {
+    'metadata.labels': {
+      ...withoutTracking(metadata.labels),
+      'gems.kubegems.io/tenant': spec.tenant,
+      'gems.kubegems.io/application': metadata.name,
+    },
+    'metadata.annotations': { ...withoutTracking(metadata.annotations), [MANAGED_ANNOTATION]: undefined },
+    spec: { replicas: replicasOf(gateway), ingressClass: classOfGateway(gateway) },
+    'spec.image': {
+      repository: image?.repository || undefined,
+      tag: image?.tag || undefined,
+      pullPolicy: image?.pullPolicy || undefined,
+    },
+    'spec.configMapData': spec.configMapData,
+    'spec.workload.extraLabels': workload?.extraLabels,
+    'spec.workload.resources.limits': workload?.resources?.limits,
+    'spec.workload.resources.requests': workload?.resources?.requests,
+    'spec.service': {
+      type: serviceTypeOf(gateway),
+      ports: service?.ports?.length ? service.ports : undefined,
+    },
+    'spec.service.extraLabels': service?.extraLabels,
+    'spec.service.extraAnnotations': service?.extraAnnotations,
+  };
+}
+
+function fieldsOf(groups: Groups): Field[] {
+  const fields: Field[] = [];
+  for (const [group, map] of Object.entries(groups)) {
+    for (const [key, value] of map ? Object.entries(map) : [])
+      if (value !== undefined) fields.push({ group, key, value });
+  }
+  return fields;
+}
+
+/** Equal as the operator sees it. A needless write could restart the gateway's pods. */
+function sameValue({ group, key, value }: Field, actual: unknown): boolean {
+  if (group.startsWith('spec.workload.resources.')) return sameQuantity(value, actual);
+  if (group !== 'spec' && group !== 'spec.service') return value === actual;
+  if (key === 'ports') {
+    return samePorts(
+      (value as ServicePort[]).map(withoutZeroValues),
+      (actual as ServicePort[] | undefined)?.map(withoutZeroValues),
+    );
+  }
+  return (
+    value ===
+    (actual === undefined || actual === ''
+      ? OPERATOR_DEFAULTS[key as keyof typeof OPERATOR_DEFAULTS]
+      : actual)
+  );
+}
+
+/** Adopts an object with no owner, and replaces a reference whose uid went stale in a restore. */
+function ownerChange(gateway: TenantGateway, controller: NginxIngressController): Field[] {
+  const owners = controller.metadata.ownerReferences ?? [];
+  const ours = owners.filter((owner) => isGatewayOwner(owner, controller));
+  if (
+    equal(
+      ours.map(({ uid, controller: controls }) => [uid, controls]),
+      [[gateway.metadata.uid, true]],
+    )
+  )
+    return [];
+  const others = owners.filter((owner) => !ours.includes(owner));
+  return [{ group: 'metadata', key: 'ownerReferences', value: [...others, ownerReferenceTo(gateway)] }];
+}
+
+function ownerReferenceTo({ metadata: { name, uid } }: TenantGateway): OwnerReference {
+  return {
+    apiVersion: GATEWAY_API,
+    kind: GATEWAY_KIND,
+    name,
+    uid,
+    controller: true,
+    blockOwnerDeletion: true,
+  };
+}

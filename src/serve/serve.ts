@@ -1,0 +1,112 @@
+import { type ClusterTask, Fleet } from '../clusters/fleet.js';
+import { KubeClient } from '../kube/client.js';
+import { withPrivateRedis } from '../queue/private-redis.js';
+import { RedisConnection } from '../queue/redis-connection.js';
+import type { RedisAddress } from '../queue/redis-url.js';
+import { runTogether, type Task } from '../runtime/lifecycle.js';
+import type { Log } from '../runtime/log.js';
+import { Metrics } from '../telemetry/registry.js';
+import { type Health, openRoutes } from '../web/open-routes.js';
+import { withServer } from '../web/server.js';
+import type { ServeConfig } from './config.js';
+import type { Role, RoleContext } from './role.js';
+import { Watcher } from './watcher.js';
+import { Worker } from './worker.js';
+
+export interface ServeOptions {
+  watch: boolean;
+  work: boolean;
+  log: Log;
+  onListening?: (url: string) => void;
+}
+
+/** Runs a watcher, a worker or both, with their connections and their listener, until stopped. */
+export function serve(config: ServeConfig, options: ServeOptions, signal: AbortSignal): Promise<void> {
+  const withRedis = (address: RedisAddress | undefined): Promise<void> =>
+    connectAndServe(config, address, options, signal);
+  if (config.dryRun) {
+    options.log.info('dry run: watchers log the writes that are due; nothing uses the Lease or Redis');
+    return withRedis(undefined);
+  }
+  return config.redis
+    ? withRedis(config.redis)
+    : withPrivateRedis(config.searchPath, options.log, signal, withRedis);
+}
+
+async function connectAndServe(
+  config: ServeConfig,
+  address: RedisAddress | undefined,
+  options: ServeOptions,
+  signal: AbortSignal,
+): Promise<void> {
+  const { log } = options;
+  const client = new KubeClient(config.kubeconfig);
+  const redis = address && new RedisConnection(address, config.redisPrefix, log);
+  try {
+    const fleet = new Fleet(client, {
+      defaultMode: config.mode,
+      memberNamespace: config.multicluster ? config.systemNamespace : undefined,
+      allowUnsafeKubeconfigs: config.allowUnsafeKubeconfigs,
+      redis,
+      log,
+    });
+    await runRoles({ config, fleet, redis, metrics: new Metrics(), log }, options, signal);
+  } finally {
+    client.close();
+    redis?.close();
+  }
+}
+
+async function runRoles(
+  context: RoleContext,
+  { watch, work, onListening }: ServeOptions,
+  parent: AbortSignal,
+): Promise<void> {
+  const { config, fleet, redis, metrics, log } = context;
+  const watcher = watch ? new Watcher(context) : undefined;
+  const roles: Role[] = [...(watcher ? [watcher] : []), ...(work ? [new Worker(context, !watch)] : [])];
+  const runCluster: ClusterTask = (cluster, signal) =>
+    metrics.during(cluster, () =>
+      runTogether(
+        signal,
+        roles.map((role) => (scope) => role.runCluster(cluster, scope)),
+      ),
+    );
+  const tasks: Task[] = [
+    async (signal) => redis?.watchOver(signal),
+    (signal) => fleet.run(runCluster, signal),
+    ...roles.map(
+      (role): Task =>
+        (signal) =>
+          role.run(signal),
+    ),
+  ];
+  const app = openRoutes(healthOf(roles, context, parent), metrics.registry, watcher);
+  if (watcher) {
+    // Loaded here, so that a worker carries none of it.
+    const { createDashboard } = await import('../web/dashboard/dashboard.js');
+    const dashboard = createDashboard(watcher, { ...config.dashboard, host: config.listen.host, log });
+    app.route('/', dashboard.routes);
+    tasks.push(dashboard.run);
+  }
+
+  await withServer(app, config.listen, (url) => {
+    log.info('listening', { url, identity: config.identity });
+    onListening?.(url);
+    return runTogether(parent, tasks);
+  });
+}
+
+function healthOf(roles: Role[], { fleet, redis }: RoleContext, signal: AbortSignal): Health {
+  return {
+    stuck: () => roles.flatMap((role) => role.stuck()),
+    problems: () => [
+      ...new Set([
+        ...(signal.aborted ? ['shutting down'] : []),
+        ...(redis && !redis.connected.value ? [redis.problem.message ?? 'not connected to Redis'] : []),
+        ...fleet.informerSet.problems(),
+        ...roles.flatMap((role) => role.problems()),
+      ]),
+    ],
+  };
+}

@@ -1,0 +1,39 @@
+import type { KubeObject } from '../kube/objects.js';
+import type { Write } from '../gateway/plan.js';
+import type { Snapshot } from './snapshot.js';
+
+/**
+ * Whether a plan made from a snapshot may be carried out with no look at the live objects.
+ * The write is conditional on the gateway's version, but nothing fences the Service, so a cache
+ * that lags must not get to undo a newer status, blank one, or create or delete anything.
+ */
+export function mayTrustSnapshot({ observation, cause }: Snapshot, writes: Write[]): boolean {
+  const [write] = writes;
+  if (writes.length !== 1 || write?.type !== 'status') return false;
+  const { gateway, service, deployment } = observation;
+  const { ports, addresses } = gateway.status ?? {};
+  if (
+    (ports?.length && !write.status.ports?.length) ||
+    (addresses?.length && write.status.addresses?.length === 0)
+  )
+    return false;
+  // A status that was never written cannot be set back.
+  if (!gateway.status) return cause !== 'lost' && cause !== 'manual';
+
+  const fresh = (object: KubeObject | undefined, kind: string): boolean =>
+    (cause === kind || cause === 'start') && changedAfter(object, gateway);
+  const serviceIsFresh = fresh(service, 'service');
+  const deploymentIsFresh = fresh(deployment, 'deployment');
+  return write.changed.every((field) => {
+    if (field === 'ports' || field === 'portSummary' || field === 'addresses') return serviceIsFresh;
+    return field === 'availableReplicas' ? deploymentIsFresh : serviceIsFresh || deploymentIsFresh;
+  });
+}
+
+/**
+ * Versions of different kinds are comparable only while one etcd holds both, as is usual. Where it
+ * does not, this either sends more requests down the live path or leaves the cause to decide alone.
+ */
+function changedAfter(object: KubeObject | undefined, gateway: KubeObject): boolean {
+  return Number(object?.metadata.resourceVersion) > Number(gateway.metadata.resourceVersion);
+}
