@@ -1,5 +1,5 @@
 import { Flag } from '../runtime/flag.js';
-import { newScope, scoped, sleep, withDeadline } from '../runtime/lifecycle.js';
+import { newScope, scoped, withDeadline } from '../runtime/lifecycle.js';
 import type { Log } from '../runtime/log.js';
 import { Problem } from '../runtime/problem.js';
 import type { KubeClient } from './client.js';
@@ -43,10 +43,16 @@ export class LeaseElector {
   readonly problem: Problem;
   readonly #leases: Collection<Lease>;
   readonly #timing: LeaseTiming;
+  readonly #actNow = new Flag();
   #seen: Lease | undefined;
+  #seenAt = -Infinity;
   #changedAt = 0;
   #stepDown: NodeJS.Timeout | undefined;
+  #stepDownAt = 0;
   #mayHold = false;
+  /** Added to the Lease's duration and to our deadline, so that a slow API server does not cost us the Lease. */
+  #slackMs = 0;
+  #makingWay = (): boolean => false;
 
   constructor(
     private readonly client: KubeClient,
@@ -63,69 +69,117 @@ export class LeaseElector {
     return this.#seen?.spec?.holderIdentity || undefined;
   }
 
+  /** Whether `holder` may be out of date: the Lease has not been read or written within the renew deadline. */
+  get holderIsStale(): boolean {
+    return performance.now() - this.#seenAt > this.#timing.renewDeadlineMs + this.#slackMs;
+  }
+
+  /**
+   * Stops leading at once, releases the Lease, and does not campaign for `period`: so many milliseconds,
+   * or whenever the function returns true. `holder` stays current meanwhile. A later call replaces the period.
+   */
+  makeWay(period: number | (() => boolean)): void {
+    const calledAt = performance.now();
+    this.#makingWay = typeof period === 'number' ? () => performance.now() - calledAt < period : period;
+    if (this.#makingWay()) this.#follow();
+    this.#actNow.set(true);
+  }
+
   async run(signal: AbortSignal): Promise<void> {
     const startup = new StartupCheck();
     try {
       while (!signal.aborted) {
+        const startedAt = performance.now();
+        this.#actNow.set(false);
         try {
-          await within(this.#timing.renewDeadlineMs, signal, (attempt) => this.#campaign(attempt));
+          await this.#campaign(signal);
           startup.worked();
           this.problem.clear();
         } catch (error) {
           if (!signal.aborted) this.#failed(error, startup.failed(error));
         }
+        // Counted from the start of the renewal, so that a slow answer does not delay the next one.
+        const renewInMs = Math.max(0, startedAt + this.#timing.renewMs - performance.now());
         const settled = this.leading.value && !this.problem.error;
-        await sleep(settled ? this.#timing.renewMs : this.#timing.pollMs, signal);
+        await this.#actNow.untilSet(signal, settled ? renewInMs : this.#timing.pollMs);
       }
     } finally {
       this.#follow();
-      await this.#release();
+      await within(RELEASE_DEADLINE_MS, newScope().signal, (call) => this.#releaseAtStop(call)).catch(() =>
+        this.options.log.debug('could not release the Lease; it will expire'),
+      );
     }
   }
 
   async #campaign(signal: AbortSignal): Promise<void> {
+    if (this.#makingWay()) this.#follow();
     if (this.leading.value && this.#seen && (await this.#claim(this.#seen, signal))) return;
-    const lease = await this.client.get(this.#leases, this.options.name, signal);
-    if (
-      lease?.spec?.renewTime !== this.#seen?.spec?.renewTime ||
-      lease?.spec?.holderIdentity !== this.holder
-    ) {
-      this.#changedAt = performance.now();
-    }
-    this.#seen = lease;
+    const lease = await this.#ask(signal, (call) => this.client.get(this.#leases, this.options.name, call));
     const durationMs = (lease?.spec?.leaseDurationSeconds ?? 0) * 1000 || this.#timing.durationMs;
     const expired = performance.now() - this.#changedAt > durationMs;
-    if (!this.holder || this.holder === this.options.identity || expired) await this.#claim(lease, signal);
-    else this.#follow();
+    const ours = this.holder === this.options.identity;
+    if (!this.#makingWay() && (!this.holder || ours || expired)) {
+      await this.#claim(lease, signal);
+      return;
+    }
+    this.#follow();
+    if (lease && ours) await this.#ask(signal, (call) => this.#release(lease, call));
   }
 
   /** False if somebody else wrote first. */
   async #claim(lease: Lease | undefined, signal: AbortSignal): Promise<boolean> {
     const { name, identity, log } = this.options;
-    const sentAt = performance.now();
+    const leadUntil = performance.now() + this.#timing.renewDeadlineMs + this.#slackMs;
     const now = new Date().toISOString().replace('Z', '000Z');
     const takeover = lease?.spec?.holderIdentity !== identity && {
       acquireTime: now,
       leaseTransitions: lease ? (lease.spec?.leaseTransitions ?? 0) + 1 : 0,
     };
-    const leaseDurationSeconds = Math.ceil(this.#timing.durationMs / 1000);
+    const leaseDurationSeconds = Math.ceil((this.#timing.durationMs + this.#slackMs) / 1000);
     const spec = { holderIdentity: identity, leaseDurationSeconds, renewTime: now, ...takeover };
     this.#mayHold = true;
+    // This write may shorten the Lease even if we never get its answer.
+    if (this.leading.value && leadUntil < this.#stepDownAt) this.#leadUntil(leadUntil);
     try {
-      this.#seen = lease
-        ? await this.client.patch(this.#leases, lease, { spec }, signal)
-        : await this.client.create(this.#leases, { metadata: { name }, spec }, signal);
+      await this.#ask(signal, (call) =>
+        lease
+          ? this.client.patch(this.#leases, lease, { spec }, call)
+          : this.client.create(this.#leases, { metadata: { name }, spec }, call),
+      );
     } catch (error) {
       if (hasStatus(error, 409) || (lease && hasStatus(error, 404))) return false;
       throw error;
     }
-    const leftMs = this.#timing.renewDeadlineMs - (performance.now() - sentAt);
-    if (leftMs <= 0) return false;
-    clearTimeout(this.#stepDown);
-    this.#stepDown = setTimeout(() => this.#follow(), leftMs);
+    if (performance.now() >= leadUntil || this.#makingWay()) return false;
+    this.#leadUntil(leadUntil);
     if (!this.leading.value) log.info('became the leader', { identity });
     this.leading.set(true);
     return true;
+  }
+
+  /** Makes one call that returns the Lease, and notes the Lease and how long the answer took. */
+  async #ask(
+    signal: AbortSignal,
+    call: (signal: AbortSignal) => Promise<Lease | undefined>,
+  ): Promise<Lease | undefined> {
+    const sentAt = performance.now();
+    const { renewDeadlineMs } = this.#timing;
+    const lease = await within(renewDeadlineMs + this.#slackMs, signal, call);
+    this.#seenAt = performance.now();
+    // A term must cover two round trips: the one that starts it, and the one that renews it.
+    this.#slackMs = 2 * Math.min(renewDeadlineMs, Math.floor((this.#seenAt - sentAt) / 1000) * 1000);
+    const { renewTime, holderIdentity } = this.#seen?.spec ?? {};
+    if (lease?.spec?.renewTime !== renewTime || lease?.spec?.holderIdentity !== holderIdentity) {
+      this.#changedAt = this.#seenAt;
+    }
+    this.#seen = lease;
+    return lease;
+  }
+
+  #leadUntil(time: number): void {
+    clearTimeout(this.#stepDown);
+    this.#stepDownAt = time;
+    this.#stepDown = setTimeout(() => this.#follow(), time - performance.now());
   }
 
   #follow(): void {
@@ -141,22 +195,19 @@ export class LeaseElector {
     this.problem.report(hasStatus(error, 404) ? new Error(missing) : error, quiet ? 'debug' : 'warn');
   }
 
+  #release(lease: Lease, signal: AbortSignal): Promise<Lease> {
+    return this.client.patch(this.#leases, lease, { spec: { holderIdentity: null } }, signal);
+  }
+
   /** Reads the Lease first: a claim that was cut short may have landed all the same. */
-  async #release(): Promise<void> {
+  async #releaseAtStop(signal: AbortSignal): Promise<void> {
     if (!this.#mayHold) return;
-    await within(RELEASE_DEADLINE_MS, newScope().signal, async (signal) => {
-      const lease = await this.client.get(this.#leases, this.options.name, signal);
-      if (lease?.spec?.holderIdentity !== this.options.identity) return;
-      await this.client.patch(this.#leases, lease, { spec: { holderIdentity: null } }, signal);
-    }).catch(() => this.options.log.debug('could not release the Lease; it will expire'));
+    const lease = await this.client.get(this.#leases, this.options.name, signal);
+    if (lease?.spec?.holderIdentity === this.options.identity) await this.#release(lease, signal);
   }
 }
 
-function within(
-  ms: number,
-  parent: AbortSignal,
-  work: (signal: AbortSignal) => Promise<void>,
-): Promise<void> {
+function within<T>(ms: number, parent: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
   return scoped(parent, (signal) =>
     withDeadline(work(signal), ms, 'the API server, asked for the Lease,', signal),
   );
