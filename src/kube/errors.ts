@@ -36,6 +36,15 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
   return error instanceof ApiError && statuses.includes(error.status);
 }
 
+/** These come with status 500 too, but concern one object or kind, while the control plane is well. */
+const REFUSED_WITH_500 = /(calling|admission|conversion) webhook|request is too large|larger than max/;
+
+/** Whether the control plane is in trouble: no answer came, or the API server, its etcd or its front end failed. */
+export function isOutage(error: unknown): boolean {
+  if (error instanceof UnreachableError) return true;
+  return error instanceof ApiError && error.status >= 500 && !REFUSED_WITH_500.test(error.message);
+}
+
 /** Whether waiting is unlikely to help: wrong credentials, or a missing permission. */
 export function isMisconfiguration(error: unknown): boolean {
   return (
