@@ -1,20 +1,32 @@
 import { defineConfig } from 'vitest/config';
 
+const UNIT_TESTS = 'test/**/*.unit.test.ts';
+
+// Only a failure reaches these: tests wait on conditions, and a busy machine must not fail them.
+const TIMEOUTS = {
+  testTimeout: 180_000,
+  hookTimeout: 180_000,
+  expect: { poll: { timeout: 60_000, interval: 50 } },
+};
+
 export default defineConfig({
   test: {
-    projects: [
-      {
-        extends: true,
-        test: { name: 'product', include: ['test/**/*.test.ts'], exclude: ['test/packaging/**'] },
-      },
-      // These install and build everything again, which takes minutes and needs the npm registry.
-      { extends: true, test: { name: 'packaging', include: ['test/packaging/*.test.ts'] } },
-    ],
     // Most tests wait on real servers, so more files than cores can run at once.
     maxWorkers: 3,
-    // Only ever reached by a failure: tests wait on conditions, and a busy machine must not fail them.
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
-    expect: { poll: { timeout: 60_000, interval: 50 } },
+    projects: [
+      // A unit test needs no server, no other program and no build.
+      { test: { ...TIMEOUTS, name: 'unit', include: [UNIT_TESTS] } },
+      {
+        test: {
+          ...TIMEOUTS,
+          name: 'product',
+          include: ['test/**/*.test.ts'],
+          exclude: [UNIT_TESTS, 'test/packaging/**'],
+          globalSetup: 'test/support/cluster-pool.ts',
+        },
+      },
+      // These install and build everything again, which takes minutes and needs the npm registry.
+      { test: { ...TIMEOUTS, name: 'packaging', include: ['test/packaging/*.test.ts'] } },
+    ],
   },
 });

@@ -1,4 +1,5 @@
 // Makes a clean clone ready for `npm start` ("demo") or `npm test` ("test"): packages, build and programs.
+// `npm run test:unit` ("unit") needs only the packages.
 import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
@@ -12,16 +13,18 @@ const TOOLS = resolve('.tools');
 const FOR_DEMO = [
   [['etcd'], 'etcd=3.4.16'],
   [['kube-apiserver'], 'kubernetes-server=1.34.3'],
+  [['kube-controller-manager'], 'kubernetes-server=1.34.3'],
   [['kubectl'], 'kubernetes-client=1.34.3'],
   [['helm'], 'kubernetes-helm=4.2.0'],
   [['valkey-server', 'redis-server'], 'valkey-server=9.1.0'],
+  [['traefik'], 'traefik=3.7.1'],
 ];
 const FOR_TESTS = [
   ...FOR_DEMO,
-  [['kube-controller-manager'], 'kubernetes-server=1.34.3'],
   [['docker-compose'], 'docker-compose=5.5.1'],
   [['actionlint'], 'actionlint=1.7.12'],
   [['openssl'], 'openssl=3'],
+  [['promtool'], 'prometheus=2.34.0'],
 ];
 
 function step(title, command, args) {
@@ -73,11 +76,15 @@ function installPrograms(needs) {
   ]);
 }
 
-// Programs first: their absence is the one failure that needs the user.
-installPrograms(process.argv[2] === 'test' ? FOR_TESTS : FOR_DEMO);
+const purpose = process.argv[2];
+// Programs come first, since a missing package manager is the one failure that only the user can fix.
+if (purpose !== 'unit') installPrograms(purpose === 'test' ? FOR_TESTS : FOR_DEMO);
 if (modified('package-lock.json') > modified('node_modules/.package-lock.json')) {
   step('Installing npm packages', 'npm', ['ci', '--ignore-scripts', '--include=dev', '--loglevel=error']);
 }
-if (Math.max(...['src', 'scripts', 'package-lock.json'].map(modified)) > modified('dist/main.js')) {
+if (
+  purpose !== 'unit' &&
+  Math.max(...['src', 'scripts', 'package-lock.json'].map(modified)) > modified('dist/main.js')
+) {
   step('Building', process.execPath, ['scripts/build.js']);
 }

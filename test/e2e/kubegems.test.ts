@@ -1,18 +1,18 @@
 import equal from 'fast-deep-equal';
-import { afterAll, afterEach, describe, expect, onTestFinished, test } from 'vitest';
+import { afterEach, describe, expect, onTestFinished, test } from 'vitest';
 import { GATEWAY_FINALIZER } from '../../src/gateway/objects/names.js';
 import { Informer } from '../../src/kube/informer.js';
 import { newScope } from '../../src/runtime/lifecycle.js';
-import { type CrdSet, HAS_UPSTREAM, startCluster, UPSTREAM_NOTE } from '../support/cluster.js';
+import { type CrdSet, HAS_UPSTREAM, UPSTREAM_NOTE } from '../support/cluster.js';
 import { untilMatches } from '../support/expect.js';
 import { captureLog } from '../support/log.js';
 import { gateway, httpPort, KINDS } from '../support/objects.js';
 import { stopProducts, runCommand, startProduct } from '../support/product.js';
 import { startRedis } from '../support/redis.js';
+import { useCluster } from '../support/servers.js';
 import { NEVER, quietPeriod, until } from '../support/wait.js';
 
-const cluster = await startCluster();
-afterAll(() => cluster.stop());
+const cluster = await useCluster();
 afterEach(stopProducts);
 
 /** The API server's own upkeep aside. */

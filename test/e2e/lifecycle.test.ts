@@ -2,7 +2,6 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { GATEWAY_FINALIZER } from '../../src/gateway/objects/names.js';
 import { startProgram } from '../../src/runtime/programs.js';
 import { refuseWrites } from '../support/admission.js';
-import { startCluster } from '../support/cluster.js';
 import { untilMatches } from '../support/expect.js';
 import {
   condition,
@@ -13,11 +12,12 @@ import {
   NAMESPACE,
   service,
 } from '../support/objects.js';
-import { killProducts, startProduct } from '../support/product.js';
+import { startProduct } from '../support/product.js';
 import { program } from '../support/programs.js';
+import { useCluster } from '../support/servers.js';
 import { NEVER, quietPeriod, until } from '../support/wait.js';
 
-const cluster = await startCluster();
+const cluster = await useCluster();
 const garbageCollector = startProgram(program('kube-controller-manager'), [
   `--kubeconfig=${cluster.kubeconfig}`,
   '--controllers=garbage-collector-controller',
@@ -26,7 +26,7 @@ const garbageCollector = startProgram(program('kube-controller-manager'), [
 ]);
 let product;
 beforeAll(async () => void (product = await startProduct('run', { cluster })));
-afterAll(() => Promise.all([killProducts(), garbageCollector.stop('SIGKILL'), cluster.stop()]));
+afterAll(() => garbageCollector.stop('SIGKILL'));
 
 const controllerOf = (name) => until(`the controller object ${name}`, () => cluster.get('controller', name));
 const untilGone = (kind, name) =>

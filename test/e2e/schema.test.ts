@@ -7,7 +7,6 @@ import { captureLog } from '../support/log.js';
 import { condition, NAMESPACE } from '../support/objects.js';
 import { killProducts, launchProduct, runCommand } from '../support/product.js';
 import { quietPeriod, until } from '../support/wait.js';
-import { badInputCases } from './bad-input-cases.js';
 
 const cluster = await startCluster({ crds: 'none' });
 afterAll(() => Promise.all([killProducts(), cluster.stop()]));
@@ -148,8 +147,6 @@ test('a CRD that is deleted and installed again is picked up again', async () =>
   await cluster.untilPort('second', 80);
   expect(await product.stop()).toBe(0);
 });
-
-describe('with a real API server', () => badInputCases(cluster));
 
 function expectCovers(ours, theirs, path) {
   expect(ours, path).toBeDefined();

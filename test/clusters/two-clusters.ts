@@ -1,12 +1,18 @@
-import { startCluster } from '../support/cluster.js';
-import { startRedis } from '../support/redis.js';
+import { afterAll, afterEach } from 'vitest';
+import { startProduct, stopProducts } from '../support/product.js';
+import { useCluster, useRedis } from '../support/servers.js';
 import { until } from '../support/wait.js';
 
-export type TwoClusters = Awaited<ReturnType<typeof startTwoClusters>>;
-
-/** The cluster that the product runs against, one to be its member, and a Redis. */
-export async function startTwoClusters() {
-  const [hub, edge, redis] = await Promise.all([startCluster(), startCluster(), startRedis()]);
+/**
+ * The cluster that the product runs against, one to be its member, and a Redis. Each cluster has a gateway "shop".
+ * Members are removed after each test.
+ */
+export async function useTwoClusters() {
+  const [hub, edge, redis] = await Promise.all([useCluster(), useCluster(), useRedis()]);
+  await Promise.all([hub.createServing('shop'), edge.createServing('shop')]);
+  afterEach(async () => {
+    for (const { metadata } of await hub.list('secret')) await hub.delete('secret', metadata.name);
+  });
   const keysOf = (name): Promise<string[]> => redis.call('KEYS', `*{${name}}*`);
   return {
     hub,
@@ -26,12 +32,17 @@ export async function startTwoClusters() {
     changeMember: (name, kubeconfig) => hub.patch('secret', name, { stringData: { kubeconfig } }),
     setMode: (name, mode) =>
       hub.patch('secret', name, { metadata: { annotations: { 'gateway-reconciler.dev/mode': mode } } }),
-    async removeMembers() {
-      for (const { metadata } of await hub.list('secret')) await hub.delete('secret', metadata.name);
-    },
     untilNoKeys: (name) => until(`the keys of ${name} to go`, async () => (await keysOf(name)).length === 0),
-    stop: () => Promise.all([hub.stop(), edge.stop(), redis.stop()]),
   };
+}
+
+/** A watcher and a worker that run until the end of the file. */
+export async function useRoles(fleet) {
+  afterAll(stopProducts);
+  const [watcher, worker] = await Promise.all(
+    ['watch', 'work'].map((role) => startProduct(role, fleet.options('--log-level=debug'))),
+  );
+  return { watcher, worker };
 }
 
 /** Also waits for the series to exist, so that 0 does not pass for absent. */

@@ -1,12 +1,15 @@
-import { expect, test } from 'vitest';
-import type { TestCluster } from '../support/cluster.js';
+import { afterEach, describe, expect, test } from 'vitest';
 import { untilMatches } from '../support/expect.js';
 import { gateway } from '../support/objects.js';
-import { startProduct } from '../support/product.js';
+import { startProduct, stopProducts } from '../support/product.js';
+import { useCluster, useRedis } from '../support/servers.js';
 import { inParallel, numbered, until } from '../support/wait.js';
 import { createPolicy } from './policies.js';
 
-export function sharingCases(cluster: TestCluster, redis) {
+const [cluster, redis] = await Promise.all([useCluster(), useRedis()]);
+afterEach(stopProducts);
+
+describe('a tenant', () => {
   const start = (role, ...args) => startProduct(role, { cluster, redis, args: ['--mode=status', ...args] });
   const createMany = (tenant, count) =>
     inParallel(numbered(tenant, count), (name) => cluster.create('gateway', gateway(name, { tenant })));
@@ -54,4 +57,4 @@ export function sharingCases(cluster: TestCluster, redis) {
     expect(between.length).toBeLessThan(100);
     expect(behind.length).toBeGreaterThan(between.length);
   });
-}
+});

@@ -1,12 +1,20 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { untilMatches } from '../../support/expect.js';
 import { gateway } from '../../support/objects.js';
-import { runCommand } from '../../support/product.js';
+import { runCommand, startProduct } from '../../support/product.js';
+import { useCluster, useRedis } from '../../support/servers.js';
 import { startTcpProxy } from '../../support/tcp-proxy.js';
 import { until } from '../../support/wait.js';
 import { memberSecret, post } from '../objects.js';
 
-export function routeCases(cluster, product) {
+const [cluster, redis] = await Promise.all([useCluster(), useRedis()]);
+const product = await startProduct('run', {
+  cluster,
+  redis,
+  args: ['--mode=status', '--multicluster', '--dashboard-actions'],
+});
+
+describe('the routes', () => {
   const historyOf = async (name) => (await product.json(`/api/gateways/${name}/activity`)).history;
   const boardQueues = async () => (await product.json('/queues/api/queues')).queues.map(({ name }) => name);
 
@@ -107,4 +115,4 @@ export function routeCases(cluster, product) {
     await expect.poll(boardQueues).toEqual(['local.requests']);
     await proxy.stop();
   });
-}
+});

@@ -1,11 +1,14 @@
-import { expect, test } from 'vitest';
-import type { TestCluster } from '../support/cluster.js';
+import { afterEach, describe, expect, test } from 'vitest';
 import { untilMatches } from '../support/expect.js';
-import { launchProduct, startProduct } from '../support/product.js';
+import { launchProduct, startProduct, stopProducts } from '../support/product.js';
+import { useCluster, useRedis } from '../support/servers.js';
 import { until } from '../support/wait.js';
 import { createPolicy, untilHeld, untilPolicy } from './policies.js';
 
-export function pauseCases(cluster: TestCluster, redis) {
+const [cluster, redis] = await Promise.all([useCluster(), useRedis()]);
+afterEach(stopProducts);
+
+describe('a tenant', () => {
   const args = ['--mode=status'];
 
   test('stays paused across a restart and a change of leader, and catches up on resuming', async () => {
@@ -62,4 +65,4 @@ export function pauseCases(cluster: TestCluster, redis) {
     await untilPolicy(cluster, 'unseen', { reason: 'Paused' });
     expect(await cluster.status('unseen')).toBeUndefined();
   });
-}
+});

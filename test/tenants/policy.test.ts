@@ -1,16 +1,18 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { expectFollowed } from '../clusters/two-clusters.js';
 import { refuseWrites } from '../support/admission.js';
-import type { TestCluster } from '../support/cluster.js';
 import { KINDS } from '../support/objects.js';
 import { startProduct, stopProducts } from '../support/product.js';
 import { sumOf } from '../support/prometheus.js';
+import { useCluster } from '../support/servers.js';
 import { NEVER, numbered, until } from '../support/wait.js';
 import { createPolicy, untilHeld, untilPolicy } from './policies.js';
-import { expectFollowed } from './two-clusters.js';
 
 const FINALIZER = 'gateway-reconciler.dev/tenant';
 
-export function policyCases(cluster: TestCluster) {
+const cluster = await useCluster();
+
+describe('a TenantPolicy', () => {
   let product;
   beforeAll(async () => void (product = await startProduct('run', { cluster, args: ['--mode=status'] })));
   afterAll(stopProducts);
@@ -144,4 +146,4 @@ export function policyCases(cluster: TestCluster) {
     await untilGone('mute-old');
     await cluster.delete('policy', 'mute-new');
   });
-}
+});

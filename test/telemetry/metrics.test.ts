@@ -1,24 +1,25 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startProduct, stopProducts } from '../../support/product.js';
-import { ROOT } from '../../support/programs.js';
-import { startRedis } from '../../support/redis.js';
-import { numbered } from '../../support/wait.js';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { startProduct, stopProducts } from '../support/product.js';
+import { ROOT } from '../support/programs.js';
+import { useCluster, useRedis } from '../support/servers.js';
+import { numbered } from '../support/wait.js';
 
-export function metricsCases(cluster) {
-  let redis, leader, standby, worker;
+const [cluster, redis] = await Promise.all([useCluster(), useRedis()]);
+
+describe('metrics of two watchers and a worker', () => {
+  let leader, standby, worker;
   const start = (command) => startProduct(command, { cluster, redis, args: ['--mode=status'] });
   const overWatchers = async (name, labels = {}) =>
     (await leader.metric(name, labels)) + (await standby.metric(name, labels));
 
   beforeAll(async () => {
-    redis = await startRedis();
     for (const name of numbered('metered', 3)) await cluster.createServing(name);
     leader = await start('watch');
     standby = await start('watch');
   });
-  afterAll(() => stopProducts().then(() => redis.stop()));
+  afterAll(stopProducts);
 
   test('count the backlog, the gateways and the leader once', async () => {
     await expect.poll(() => standby.json('/api/backlog')).toEqual({ backlog: 3, runnable: 3 });
@@ -69,4 +70,4 @@ export function metricsCases(cluster) {
     await leader.stop();
     await expect.poll(() => standby.metric('gateway_reconciler_gateways')).toBe(3);
   });
-}
+});

@@ -1,14 +1,16 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { STATUS_WRITE } from '../support/api-proxy.js';
-import type { TestCluster } from '../support/cluster.js';
 import { untilMatches } from '../support/expect.js';
 import { startTlsRedis } from '../support/redis-layouts.js';
+import { useCluster } from '../support/servers.js';
 import { until } from '../support/wait.js';
 import { KEYS, QUEUE, unhurried, withInstallation } from './installation.js';
 
 const REPAIRS = 'gateway_reconciler_resync_repairs_total';
 
-export function upkeepCases(cluster: TestCluster) {
+const cluster = await useCluster();
+
+describe.concurrent('in service', () => {
   test('/readyz names what is missing, and /healthz stays well, since no restart would help', () =>
     withInstallation(cluster, async (site) => {
       const links = [site.redisLink, site.apiLink];
@@ -95,4 +97,4 @@ export function upkeepCases(cluster: TestCluster) {
       expect(await product.metric(REPAIRS)).toBe(before + 1);
       expect(product.lines.join()).not.toContain(password);
     }));
-}
+});

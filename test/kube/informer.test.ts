@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { expect, test } from 'vitest';
+import { afterAll, describe, expect, test } from 'vitest';
 import { InformerSet } from '../../src/kube/informer-set.js';
 import { Informer } from '../../src/kube/informer.js';
 import { minutesLater } from '../support/clock.js';
-import type { TestCluster } from '../support/cluster.js';
-import { compactHistory } from '../support/etcd.js';
+import { startCluster } from '../support/cluster.js';
+import { compactHistory, uncached } from '../support/etcd.js';
 import { captureLog } from '../support/log.js';
 import { KINDS } from '../support/objects.js';
 import { inParallel, numbered, until } from '../support/wait.js';
@@ -13,7 +13,10 @@ import { connect } from './connect.js';
 const LIST = /\?limit=/;
 const WATCH = /\?watch=/;
 
-export function informerCases(cluster: TestCluster) {
+const cluster = await startCluster({ crds: 'none', flags: [uncached('secrets')] });
+afterAll(() => cluster.stop());
+
+describe.concurrent('an informer', () => {
   /** An informer that sees only this test's objects. Their value is in a label. */
   async function prepare(context, kind: 'configMap' | 'secret' = 'configMap') {
     const id = randomUUID().slice(0, 8);
@@ -147,4 +150,4 @@ export function informerCases(cluster: TestCluster) {
       ['gone=1', undefined, true],
     ]);
   });
-}
+});

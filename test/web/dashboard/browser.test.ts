@@ -1,18 +1,27 @@
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { findProgram } from '../../../src/runtime/programs.js';
 import { refuseWrites } from '../../support/admission.js';
 import { gateway } from '../../support/objects.js';
+import { startProduct } from '../../support/product.js';
 import { SEARCH_PATH } from '../../support/programs.js';
+import { useCluster, useRedis } from '../../support/servers.js';
 import { inParallel, numbered, until } from '../../support/wait.js';
 import { createIngress, createPod, HOSTILE, memberSecret, waitingFor } from '../objects.js';
 
-export const CHROMIUM = findProgram(['chromium', 'chromium-browser', 'google-chrome'], SEARCH_PATH);
-export const CHROMIUM_NOTE = CHROMIUM ? '' : ' (skipped: no chromium on PATH)';
+const CHROMIUM = findProgram(['chromium', 'chromium-browser', 'google-chrome'], SEARCH_PATH);
+const CHROMIUM_NOTE = CHROMIUM ? '' : ' (skipped: no chromium on PATH)';
 
-/** Set SCREENSHOTS to a folder to keep a picture of each state. */
-export function browserCases(cluster, redis, product) {
+const [cluster, redis] = await Promise.all([useCluster(), useRedis()]);
+const product = await startProduct('run', {
+  cluster,
+  redis,
+  args: ['--mode=status', '--multicluster', '--dashboard-actions'],
+});
+
+// Set SCREENSHOTS to a folder to keep a picture of each state.
+describe.skipIf(!CHROMIUM)(`in a browser${CHROMIUM_NOTE}`, () => {
   let browser, page;
   const complaints = [];
   const open = (hash) => page.goto(`${product.url}/#/${hash}`);
@@ -187,4 +196,4 @@ export function browserCases(cluster, redis, product) {
     await see('shop');
     await picture('queues');
   });
-}
+});

@@ -1,19 +1,28 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { HAS_UPSTREAM, UPSTREAM_NOTE } from '../../support/cluster.js';
-import { untilMatches } from '../../support/expect.js';
-import { controllerOwner, gateway, service } from '../../support/objects.js';
-import { expectOneLineError } from '../../support/one-line.js';
-import { runCommand, startProduct, stopProducts } from '../../support/product.js';
-import { createIngress } from '../objects.js';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { HAS_UPSTREAM, UPSTREAM_NOTE } from '../support/cluster.js';
+import { untilMatches } from '../support/expect.js';
+import { controllerOwner, gateway, service } from '../support/objects.js';
+import { expectOneLineError } from '../support/one-line.js';
+import { runCommand, startProduct, stopProducts } from '../support/product.js';
+import { useCluster } from '../support/servers.js';
+import { createIngress } from '../web/objects.js';
 
-export function terminalCases(cluster) {
+const cluster = await useCluster();
+
+describe('status and explain', () => {
   let product;
   const run = (command, ...args) => runCommand(command, { cluster, args });
   const json = async (command, ...args) => JSON.parse((await run(command, ...args, '-o', 'json')).stdout);
   const brokenIn = ({ nodes }) => nodes.filter(({ state }) => state === 'broken');
   const untilReason = (name, reason) => untilMatches(() => product.json(`/api/gateways/${name}`), { reason });
 
-  beforeAll(() => cluster.createServing('plain', { tenant: 'red\u001b[31m\u009b' }));
+  beforeAll(async () => {
+    await cluster.createServing('stale');
+    await startProduct('run', { cluster, args: ['--mode=status'] });
+    await untilMatches(() => cluster.ready('stale'), { status: 'True' });
+    await stopProducts();
+    await cluster.createServing('plain', { tenant: 'red\u001b[31m\u009b' });
+  });
   afterAll(stopProducts);
 
   test('show a gateway that serves with no controller object as sound, with no reconciler running', async () => {
@@ -47,8 +56,8 @@ export function terminalCases(cluster) {
   });
 
   test('say so when the stored status is behind its objects', async () => {
-    await cluster.delete('service', 'metered-1');
-    const explained = await json('explain', 'metered-1');
+    await cluster.delete('service', 'stale');
+    const explained = await json('explain', 'stale');
     expect(explained).toMatchObject({
       ready: true,
       notes: [expect.stringMatching(/behind.*ServiceMissing/)],
@@ -104,4 +113,4 @@ export function terminalCases(cluster) {
       expect(legacy).toEqual(await product.json('/api/gateways/legacy'));
     },
   );
-}
+});

@@ -1,6 +1,6 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { STATUS_WRITE } from '../support/api-proxy.js';
-import type { TestCluster } from '../support/cluster.js';
+import { useCluster } from '../support/servers.js';
 import { until } from '../support/wait.js';
 import { type Installation, QUEUE, withInstallation } from './installation.js';
 
@@ -15,7 +15,9 @@ async function busy(site: Installation, grace: string) {
   return { product, name, write };
 }
 
-export function shutdownCases(cluster: TestCluster) {
+const cluster = await useCluster();
+
+describe.concurrent('on SIGTERM', () => {
   test('the Lease is released at once, and a running job is finished', () =>
     withInstallation(cluster, async (site) => {
       const { product, name, write } = await busy(site, '5m');
@@ -60,4 +62,4 @@ export function shutdownCases(cluster: TestCluster) {
       expect(product.lines.filter((line) => !line.startsWith('{'))).toEqual([]);
     }),
   );
-}
+});

@@ -1,8 +1,11 @@
-import { afterEach, expect, test } from 'vitest';
-import { runCommand, startProduct, stopProducts } from '../../support/product.js';
-import { createPod, waitingFor } from '../objects.js';
+import { afterEach, describe, expect, test } from 'vitest';
+import { runCommand, startProduct, stopProducts } from '../support/product.js';
+import { useCluster } from '../support/servers.js';
+import { createPod, waitingFor } from '../web/objects.js';
 
-export function podCases(cluster) {
+const cluster = await useCluster();
+
+describe('stuck pods', () => {
   const message = async () => (await cluster.ready('stuck'))?.message;
   const statusWrites = () => cluster.writesTo('tenantgateways', { subresource: 'status', code: '200' });
   afterEach(stopProducts);
@@ -55,4 +58,4 @@ export function podCases(cluster) {
     expect(explained.notes).toEqual([expect.stringMatching(/^Pods/), expect.stringMatching(/^Ingresses/)]);
     expect(explained.nodes.filter(({ state }) => state === 'broken')).toMatchObject([{ kind: 'Deployment' }]);
   });
-}
+});

@@ -1,14 +1,16 @@
 import { existsSync, writeFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { KubeClient } from '../../src/kube/client.js';
 import { foreignKubeconfig } from '../../src/kube/kubeconfig.js';
-import type { TestCluster } from '../support/cluster.js';
 import { KINDS } from '../support/objects.js';
+import { useCluster } from '../support/servers.js';
 import { startTcpProxy } from '../support/tcp-proxy.js';
 import { NEVER, until } from '../support/wait.js';
 import { connect } from './connect.js';
 
-export function clientCases(cluster: TestCluster) {
+const cluster = await useCluster();
+
+describe.concurrent('the client', () => {
   const ask = (client, signal = NEVER) => client.readText('/version', signal);
 
   test('sends one call after another over one connection', async (context) => {
@@ -87,4 +89,4 @@ export function clientCases(cluster: TestCluster) {
     caller.abort();
     await expect(call).rejects.toThrow(/aborted/);
   });
-}
+});

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { LeaseElector } from '../../src/kube/lease-elector.js';
-import type { TestCluster } from '../support/cluster.js';
 import { captureLog } from '../support/log.js';
 import { NAMESPACE } from '../support/objects.js';
+import { useCluster } from '../support/servers.js';
 import { until } from '../support/wait.js';
 import { connect } from './connect.js';
 
@@ -11,7 +11,9 @@ const QUICK = { durationMs: 6000, renewDeadlineMs: 3000, renewMs: 300, pollMs: 2
 /** A Lease that no test outlasts. */
 const LASTING = { ...QUICK, durationMs: 3_600_000, renewDeadlineMs: 1_800_000 };
 
-export function leaseCases(cluster: TestCluster) {
+const cluster = await useCluster();
+
+describe.concurrent('leader election', () => {
   async function candidate(context, name, identity, timing = QUICK) {
     const { client, start, ...proxies } = await connect(cluster, context);
     const elector = new LeaseElector(client, {
@@ -115,4 +117,4 @@ export function leaseCases(cluster: TestCluster) {
     await cluster.delete('lease', name);
     expect((await until('the Lease', () => cluster.get('lease', name))).spec.holderIdentity).toBe('a');
   });
-}
+});

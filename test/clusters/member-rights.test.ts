@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { ROOT } from '../support/programs.js';
+import { quietPeriod, until } from '../support/wait.js';
+import { expectFollowed, untilGauge, useRoles, useTwoClusters } from './two-clusters.js';
+
+const fleet = await useTwoClusters();
+const roles = await useRoles(fleet);
+const { hub, edge, addMember } = fleet;
+
+async function grant(mode) {
+  const applied = await edge.kubectl(['apply', '-f', join(ROOT, `examples/member-rbac/${mode}.yaml`)]);
+  expect(applied).toMatchObject({ code: 0 });
+}
+
+test('writes nothing from a cache that lacks Services, and delivers once it has them', async () => {
+  const apiGroups = ['gems.kubegems.io', 'apps', 'apiextensions.k8s.io'];
+  const rules = [{ apiGroups, resources: ['*'], verbs: ['*'] }];
+  const token = await edge.createAccount('blind', rules);
+  await edge.createServing('early');
+  const before = await edge.list('gateway');
+  await addMember('blind', edge.kubeconfigText({ user: { token } }));
+  await until('the refusal', () => roles.watcher.logged(/cannot list services.*forbidden/)[0]);
+  await edge.setPort('shop', 2201);
+  await quietPeriod();
+  await untilGauge(roles.watcher, 'cluster_synced', 'blind', 0);
+  expect(await edge.list('gateway')).toEqual(before);
+
+  await edge.patch('clusterRole', 'blind', { rules: [{ ...rules[0], apiGroups: ['*'] }] });
+  await Promise.all([edge.untilPort('shop', 2201), edge.untilPort('early', 80)]);
+});
+
+test('takes one member from status to full mode, with only the rights in the examples', async () => {
+  await grant('status');
+  const token = await edge.tokenOf('gateway-reconciler-member');
+  await addMember('least', edge.kubeconfigText({ user: { token } }));
+  await edge.createServing('minimal');
+  await edge.untilPort('minimal', 80);
+  await edge.delete('service', 'minimal'); // Emptying a status takes live reads.
+  await until('no ports', async () => (await edge.status('minimal')).ports.length === 0);
+  expect(await edge.list('controller')).toEqual([]);
+
+  await grant('full');
+  await fleet.setMode('least', 'full');
+  await until('a controller object', () => edge.get('controller', 'minimal'));
+  await until('an Event', async () => (await edge.eventsOf('minimal')).length > 0);
+  await edge.patch('gateway', 'minimal', { spec: { replicas: 3 } });
+  await until('the update', async () => (await edge.get('controller', 'minimal')).spec.replicas === 3);
+  const spec = { controller: 'kubegems.io/ingress-nginx-minimal' };
+  await edge.create('ingressClass', { metadata: { name: 'minimal' }, spec });
+  await edge.delete('gateway', 'minimal');
+  await until('the gateway to go', async () => !(await edge.get('gateway', 'minimal')));
+  expect(await edge.get('controller', 'minimal')).toBeUndefined();
+
+  await expectFollowed(hub, 'shop', 1201);
+  expect(await hub.list('controller')).toEqual([]);
+  expect(roles.worker.logged(/forbidden/).filter(({ cluster }) => cluster === 'least')).toEqual([]);
+});
