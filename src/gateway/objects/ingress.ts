@@ -1,16 +1,47 @@
 import type { KubeObject } from '../../kube/objects.js';
 
-export interface Ingress extends KubeObject {
-  spec?: { ingressClassName?: string; rules?: { host?: string }[] };
+/** ingress-nginx and Traefik both ignore annotations with any other prefix. */
+export const NGINX_PREFIX = 'nginx.ingress.kubernetes.io/';
+
+/** A backend with no `service` names some other kind of resource. */
+interface Backend {
+  service?: { name: string; port?: { name?: string; number?: number } };
 }
 
-export function trimIngress({
-  metadata: { name, namespace, uid, resourceVersion, annotations },
-  spec,
-}: Ingress): Ingress {
-  const ingressClassName = spec?.ingressClassName ?? annotations?.['kubernetes.io/ingress.class'];
+interface Path {
+  path?: string;
+  pathType?: string;
+  backend: Backend;
+}
+
+export interface Ingress extends KubeObject {
+  spec?: {
+    ingressClassName?: string;
+    defaultBackend?: Backend;
+    rules?: { host?: string; http?: { paths: Path[] } }[];
+  };
+}
+
+/**
+ * Keeps the class, the rules and nginx's annotations. Their values may hold secrets, so a cached Ingress
+ * must not be logged or sent to Redis.
+ */
+export function trimIngress({ metadata, spec }: Ingress): Ingress {
+  const { name, namespace, uid, resourceVersion, annotations = {} } = metadata;
+  const kept = Object.entries(annotations).filter(([key]) => key.startsWith(NGINX_PREFIX));
   return {
-    metadata: { name, namespace, uid, resourceVersion },
-    spec: { ingressClassName, rules: spec?.rules?.map(({ host }) => ({ host })) },
+    metadata: {
+      name,
+      namespace,
+      uid,
+      resourceVersion,
+      annotations: kept.length > 0 ? Object.fromEntries(kept) : undefined,
+    },
+    spec: {
+      // Both proxies read the old annotation only where the field is absent.
+      ingressClassName: spec?.ingressClassName ?? annotations['kubernetes.io/ingress.class'],
+      defaultBackend: spec?.defaultBackend,
+      rules: spec?.rules,
+    },
   };
 }

@@ -1,0 +1,133 @@
+import { NGINX_PREFIX } from '../../../gateway/objects/ingress.js';
+import { about, type Difference, type Finding } from './finding.js';
+import {
+  accessRulesOf,
+  isOn,
+  type ParsedIngress,
+  type Route,
+  subjectOf,
+  usesRegex,
+} from './parsed-ingress.js';
+
+/** A route among those of all the gateway's Ingresses. */
+interface Entry extends Route {
+  ingress: ParsedIngress;
+  /** Traefik tries the longest rule first. nginx goes by the host, then prefers an exact path. */
+  priority: number;
+}
+
+type EntriesByHost = ReadonlyMap<string, Entry[]>;
+
+/** Differences that show only when the Ingresses of one gateway are taken together. */
+export function sharedHostDifferences(ingresses: ParsedIngress[]): Difference[] {
+  const byHost = groupByHost(ingresses);
+  return [...byHost.values()].flatMap((entries) => {
+    const regex = entries.some(({ ingress }) => usesRegex(ingress));
+    const shared = entries.some(({ ingress }) => ingress !== entries[0]?.ingress);
+    return entries.flatMap((entry, index) => {
+      const first = entry.ingress !== entries[index - 1]?.ingress;
+      const findings = [
+        ...(regex ? [] : outranked(entry, byHost)),
+        ...(shared && first ? clientCertificates(entry) : []),
+      ];
+      return about('Ingress', entry.ingress.object, findings);
+    });
+  });
+}
+
+/** Requests that nginx gives to a route today, although the Ingress does not ask for them. */
+export function nginxQuirkDifferences(ingresses: ParsedIngress[]): Difference[] {
+  const regexHosts = new Set(
+    ingresses.filter(usesRegex).flatMap(({ routes }) => routes.map(({ host }) => host)),
+  );
+  return ingresses.flatMap((ingress) => {
+    const findings = ingress.routes.flatMap((route) => looseMatch(route, regexHosts.has(route.host)));
+    // With an access rule, `annotationFindings` reports it as a lost protection.
+    if (isOn(ingress, 'ssl-passthrough') && accessRulesOf(ingress).length === 0)
+      findings.push({
+        protects: false,
+        subject: `${NGINX_PREFIX}ssl-passthrough`,
+        problem:
+          "The operator's nginx ignores it. Traefik passes TLS on to the backend, and answers HTTP with 404.",
+        advice: 'Remove it, to keep ending TLS at the gateway.',
+      });
+    return about('Ingress', ingress.object, findings);
+  });
+}
+
+function looseMatch(route: Route, regex: boolean): Finding[] {
+  const found = (problem: string, advice: string): Finding[] => [
+    { protects: false, subject: subjectOf(route), problem, advice },
+  ];
+  if (regex && route.pathType === 'Exact')
+    return found(
+      'On a host with use-regex or rewrite-target, nginx matches an Exact path as a regular expression. Traefik does not.',
+      'Set pathType ImplementationSpecific, and end the path with "$" if it must match exactly.',
+    );
+  if (!regex && route.pathType === 'ImplementationSpecific' && !route.path.endsWith('/'))
+    return found(
+      'With pathType ImplementationSpecific, nginx matches /app for /apple too. Traefik matches whole segments.',
+      'Set pathType Prefix, or add the annotation use-regex: "true" to go on matching both.',
+    );
+  return [];
+}
+
+function outranked(entry: Entry, byHost: EntriesByHost): Finding[] {
+  const { host, pathType, ingress } = entry;
+  const broaderHosts = [host.replace(/^[^.]+/, '*'), ''].filter((each) => each !== host);
+  const rivals = [...(pathType === 'Exact' ? [host] : []), ...broaderHosts];
+  const takesFrom = (rival: Entry): boolean =>
+    rival.priority >= entry.priority &&
+    (rival.ingress !== ingress || rival.backend !== entry.backend) &&
+    (rival.host === host
+      ? rival.pathType !== 'Exact' && covers(rival, entry.path)
+      : covers(rival, entry.path) || covers(entry, rival.path));
+  const rival = rivals.map((each) => byHost.get(each)?.find(takesFrom)).find(Boolean);
+  if (!rival) return [];
+  const { namespace, name } = rival.ingress.object.metadata;
+  return [
+    {
+      protects: rival.ingress !== ingress && accessRulesOf(ingress).length > 0,
+      subject: subjectOf(entry),
+      problem: `Traefik prefers the longer rule, so the ${subjectOf(rival)} of ${namespace}/${name} takes requests from it.`,
+      advice:
+        rival.host === host ? 'Set pathType Prefix.' : 'Give that rule the exact hosts that it is meant for.',
+    },
+  ];
+}
+
+function clientCertificates({ host, ingress }: Entry): Finding[] {
+  if (!ingress.annotations.has('auth-tls-secret')) return [];
+  return [
+    {
+      protects: true,
+      subject: `${NGINX_PREFIX}auth-tls-secret`,
+      problem: `Another Ingress also serves ${host || 'every host'}, so Traefik asks for no client certificate there.`,
+      advice: 'Put all paths of that host into one Ingress.',
+    },
+  ];
+}
+
+function covers({ path, pathType }: Route, requested: string): boolean {
+  if (pathType === 'Exact') return path === requested;
+  return `${requested}/`.startsWith(path.endsWith('/') ? path : `${path}/`);
+}
+
+/** Canaries are left out: they only share the requests of another Ingress's route. */
+function groupByHost(ingresses: ParsedIngress[]): EntriesByHost {
+  const byHost = new Map<string, Entry[]>();
+  for (const ingress of ingresses.filter((each) => !isOn(each, 'canary')))
+    for (const route of ingress.routes) {
+      const entries = byHost.get(route.host) ?? [];
+      entries.push({ ...route, ingress, priority: traefikRule(route).length });
+      byHost.set(route.host, entries);
+    }
+  return byHost;
+}
+
+function traefikRule({ host, path, pathType }: Route): string {
+  const onHost = host && `Host("${host}") && `;
+  if (pathType === 'Exact') return `${onHost}Path("${path}")`;
+  const prefix = path.replace(/\/$/, '');
+  return onHost + (prefix ? `(Path("${prefix}") || PathPrefix("${prefix}/"))` : 'PathPrefix("/")');
+}
