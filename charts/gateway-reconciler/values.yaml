@@ -1,5 +1,5 @@
-# "full" also keeps each gateway's NginxIngressController and finalizer, and needs kubegems'
-# ingress-nginx-operator. "status" writes nothing to gateways but their status.
+# "full" gives each gateway what its provider needs: a Traefik proxy, or a NginxIngressController for
+# kubegems' operator. "status" writes nothing to gateways but their status.
 mode: full
 # Log the writes that are due and make none. No account gets a right to write.
 dryRun: false
@@ -17,6 +17,13 @@ gatewayNamespace:
   name: kubegems-gateway
   # Create it if it is absent. It is never deleted.
   create: true
+
+traefik:
+  # Let gateways use `provider: traefik`. In full mode, workers may then make proxies in the gateway
+  # namespace, and let each read the Secrets of its tenant's namespaces.
+  enabled: true
+  # For gateways that name no image of their own.
+  image: docker.io/library/traefik:v3.7.9
 
 crds:
   # Install each CRD that is absent or came from this release. They are never deleted.
@@ -196,6 +203,8 @@ monitoring:
     runbookUrl: ''
     # How long a gateway may be not ready.
     gatewayNotReadyFor: 15m
+    # How long a gateway's spec may stay unapplied. A rollout counts, so allow for the slowest.
+    gatewayNotAppliedFor: 15m
     # How old the oldest request may be.
     oldRequestSeconds: 300
     # Names of alerts to leave out.

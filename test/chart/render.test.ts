@@ -141,7 +141,7 @@ describe('monitoring', async () => {
   test('alerts and the board ask only for metrics that the source defines', async () => {
     const { panels } = JSON.parse(find('ConfigMap', 'grafana').data['gateway-reconciler.json']);
     const queries = [...rules, ...panels.flatMap(({ targets }) => targets)].map(({ expr }) => expr);
-    const source = await must(execute('grep', ['-rh', '', 'src/web/metrics']));
+    const source = await must(execute('grep', ['-rh', '', 'src/telemetry']));
     for (const [, name] of queries.join(' ').matchAll(/(\w+?)(?:_bucket)?\{/g))
       expect(source).toContain(`'${name}'`);
   });

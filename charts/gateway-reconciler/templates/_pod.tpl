@@ -44,3 +44,23 @@ terminationMessagePolicy: FallbackToLogsOnError
 - --allow-unsafe-kubeconfigs=true
 {{- end }}
 {{- end }}
+
+{{/* The variables of (list $ COMPONENT). One in extraEnv replaces ours, since server-side apply refuses a name twice. */}}
+{{- define "gateway-reconciler.env" -}}
+{{- $root := first . -}}
+{{- $own := include "gateway-reconciler.redisEnv" $root | fromYamlArray -}}
+{{- if eq (last .) "watcher" -}}
+{{- $own = concat $own (include "gateway-reconciler.passwordEnv" (list $root "dashboard" "DASHBOARD_PASSWORD") | fromYamlArray) -}}
+{{- end -}}
+{{- $own = append $own (dict "name" "GATEWAY_RECONCILER_TRAEFIK" "value" (include "gateway-reconciler.traefikEnabled" $root | default "false")) -}}
+{{- $own = append $own (dict "name" "GATEWAY_RECONCILER_TRAEFIK_IMAGE" "value" (dig "traefik" "image" "docker.io/library/traefik:v3.7.9" $root.Values.AsMap)) -}}
+{{- $env := list -}}
+{{- $seen := dict -}}
+{{- range concat $own ((get $root.Values (last .)).extraEnv | default list) | reverse -}}
+{{- if not (hasKey $seen .name) -}}
+{{- $env = prepend $env . -}}
+{{- $_ := set $seen .name true -}}
+{{- end -}}
+{{- end -}}
+{{- toYaml $env -}}
+{{- end }}

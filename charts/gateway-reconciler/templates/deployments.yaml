@@ -62,14 +62,7 @@ spec:
             {{- range $values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          env:
-            {{- include "gateway-reconciler.redisEnv" $ | nindent 12 }}
-            {{- if $isWatcher }}
-            {{- include "gateway-reconciler.passwordEnv" (list $ "dashboard" "DASHBOARD_PASSWORD") | nindent 12 }}
-            {{- end }}
-            {{- with $values.extraEnv }}
-            {{- toYaml . | nindent 12 }}
-            {{- end }}
+          env: {{- include "gateway-reconciler.env" (list $ $component) | nindent 12 }}
           ports:
             - name: http
               containerPort: 8080

@@ -1,5 +1,6 @@
 {{- define "gateway-reconciler.watcherRules" }}
 {{- $writes := not .Values.dryRun }}
+{{- $proxies := include "gateway-reconciler.watchesProxies" . }}
 cluster:
   - { apiGroups: [gems.kubegems.io], resources: [tenantgateways], verbs: [list, watch] }
   - { apiGroups: [networking.k8s.io], resources: [ingressclasses, ingresses], verbs: [list, watch] }
@@ -20,13 +21,22 @@ cluster:
     resources: [customresourcedefinitions]
     resourceNames: [nginxingresscontrollers.networking.kubegems.io]
     verbs: [get]
-  # Those of other namespaces hold ingress classes too.
+  # NginxIngressControllers in other namespaces hold ingress classes too.
   - { apiGroups: [networking.kubegems.io], resources: [nginxingresscontrollers], verbs: [list, watch] }
+  {{- end }}
+  {{- if $proxies }}
+  - { apiGroups: [''], resources: [namespaces], verbs: [list, watch] }
+  - { apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [list, watch] }
+  - { apiGroups: [gateway.networking.k8s.io], resources: [gatewayclasses], verbs: [list, watch] }
   {{- end }}
 gateways:
   - { apiGroups: [''], resources: [services, pods], verbs: [list, watch] }
   - { apiGroups: [apps], resources: [deployments], verbs: [list, watch] }
   - { apiGroups: [networking.kubegems.io], resources: [nginxingresscontrollers], verbs: [list, watch] }
+  {{- if $proxies }}
+  - { apiGroups: [''], resources: [serviceaccounts], verbs: [list, watch] }
+  - { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch] }
+  {{- end }}
 system:
   {{- if $writes }}
   # RBAC cannot limit a create by name.
@@ -36,7 +46,7 @@ system:
   {{- if .Values.multicluster.enabled }}
   - { apiGroups: [''], resources: [secrets], verbs: [list, watch] }
   {{- if $writes }}
-  # About members' broken Secrets.
+  # To report a member Secret that cannot be used.
   - { apiGroups: [''], resources: [events], verbs: [create, patch] }
   {{- end }}
   {{- end }}

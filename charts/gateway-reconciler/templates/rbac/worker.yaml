@@ -1,5 +1,6 @@
 {{- define "gateway-reconciler.workerRules" }}
 {{- $full := eq .Values.mode "full" }}
+{{- $proxies := include "gateway-reconciler.makesProxies" . }}
 {{- if not .Values.dryRun }}
 cluster:
   - { apiGroups: [gems.kubegems.io], resources: [tenantgateways], verbs: [get] }
@@ -7,13 +8,28 @@ cluster:
   {{- if $full }}
   # For the finalizer.
   - { apiGroups: [gems.kubegems.io], resources: [tenantgateways], verbs: [patch] }
-  # Some clusters ask this of whoever sets blockOwnerDeletion.
+  # With OwnerReferencesPermissionEnforcement, setting blockOwnerDeletion needs this right on the owner.
   - { apiGroups: [gems.kubegems.io], resources: [tenantgateways/finalizers], verbs: [update] }
   - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [get, delete] }
+  {{- end }}
+  {{- if $proxies }}
+  - { apiGroups: [''], resources: [namespaces], verbs: [get, list] }
+  # admission/bindings.yaml narrows the next two.
+  - { apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [get, list, create, patch, delete] }
+  - { apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], resourceNames: [gateway-reconciler-proxy], verbs: [bind] }
+  - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [create, patch] }
+  - { apiGroups: [gateway.networking.k8s.io], resources: [gatewayclasses], verbs: [get, create, patch, delete] }
   {{- end }}
 gateways:
   - { apiGroups: [''], resources: [services], verbs: [get] }
   - { apiGroups: [apps], resources: [deployments], verbs: [get] }
+  {{- if $proxies }}
+  - { apiGroups: [''], resources: [services, serviceaccounts], verbs: [get, create, patch, delete] }
+  - { apiGroups: [apps], resources: [deployments], verbs: [create, patch, delete] }
+  - { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, create, patch, delete] }
+  # Undoing a move makes the NginxIngressController the owner again, with blockOwnerDeletion.
+  - { apiGroups: [networking.kubegems.io], resources: [nginxingresscontrollers/finalizers], verbs: [update] }
+  {{- end }}
   {{- if $full }}
   - { apiGroups: [networking.kubegems.io], resources: [nginxingresscontrollers], verbs: [get, create, patch, delete] }
 events:
