@@ -2,6 +2,8 @@ import { ClusterCache } from '../watcher/cluster-cache.js';
 import type { Mode } from '../gateway/objects/types.js';
 import { apparentMode } from './assessment.js';
 import { byName, type ListedCluster } from './summary.js';
+import { KubeClient } from '../kube/client.js';
+import { POLICIES } from '../tenants/policy.js';
 import { hasStatus } from '../kube/errors.js';
 import { ConfigError, messageOf } from '../runtime/errors.js';
 import { runTogether } from '../runtime/lifecycle.js';
@@ -20,6 +22,8 @@ export interface ClusterHealth {
 export interface GatewayListing {
   listed: ListedCluster[];
   health: ClusterHealth[];
+  /** Whether a TenantPolicy holds this tenant's writes. False for all if policies may not be listed. */
+  isPaused(tenant: string): boolean;
 }
 
 type ListOptions = ConnectOptions & { namespace: string; log: Log };
@@ -44,12 +48,30 @@ export async function listGateways(options: ListOptions, signal: AbortSignal): P
     return { name: outcome.cluster, mode: undefined, reachable: false, problem };
   });
   signal.throwIfAborted();
-  if (listed.length > 0) return { listed, health: health.sort(byName) };
+  if (listed.length > 0) {
+    const paused = await pausedTenants(options, signal);
+    return { listed, health: health.sort(byName), isPaused: (tenant) => paused.has(tenant) };
+  }
   throw new ConfigError(
     health[0]
       ? `cannot read the cluster ${health[0].name}: ${health[0].problem}`
       : `there is no cluster "${options.only}"; name "${LOCAL_CLUSTER}", or a member Secret in ${options.systemNamespace}`,
   );
+}
+
+/** Policies are in the local cluster, whichever cluster was asked for. */
+async function pausedTenants({ kubeconfig }: ListOptions, signal: AbortSignal): Promise<Set<string>> {
+  const client = new KubeClient(kubeconfig);
+  try {
+    const policies = await client.list(POLICIES, signal);
+    const paused = policies.filter(({ metadata, spec }) => spec?.paused && !metadata.deletionTimestamp);
+    return new Set(paused.map(({ metadata }) => metadata.name));
+  } catch (error) {
+    if (hasStatus(error, 403, 404)) return new Set();
+    throw error;
+  } finally {
+    client.close();
+  }
 }
 
 async function listOnce(
