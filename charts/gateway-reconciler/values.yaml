@@ -144,11 +144,15 @@ redis:
   existingSecretKeys:
     url: url
     password: password
+    sentinelUsername: sentinel-username
     sentinelPassword: sentinel-password
   # The authority behind an external Redis's certificate.
   ca:
     existingSecret: ''
     key: ca.crt
+  # For an external Redis that asks for a client certificate: a Secret with tls.crt and tls.key.
+  clientCertificate:
+    existingSecret: ''
   # The start of all our keys. Installations that share a Redis need one each.
   keyPrefix: gateway-reconciler
 

@@ -59,7 +59,15 @@ rules:
     resources: [gateways, httproutes, grpcroutes, tlsroutes, tcproutes, referencegrants, backendtlspolicies]
     verbs: [list, watch]
   - apiGroups: [gateway.networking.k8s.io]
-    resources: [gateways/status, httproutes/status, grpcroutes/status, tlsroutes/status, tcproutes/status, backendtlspolicies/status]
+    resources:
+      [
+        gateways/status,
+        httproutes/status,
+        grpcroutes/status,
+        tlsroutes/status,
+        tcproutes/status,
+        backendtlspolicies/status,
+      ]
     verbs: [update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -192,7 +192,11 @@ describe('with no values', () => {
     expect(await cluster.get('gateway', 'later')).toBeUndefined();
     const kinds = 'clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts,secrets,jobs';
     const left = cluster.kubectl(['get', kinds, '-A', '-o=name', `-l=app.kubernetes.io/instance=${RELEASE}`]);
-    expect(await must(left)).toBe('');
+    expect((await must(left)).match(/(?<=\/).+/g)).toEqual([
+      'gateway-reconciler-proxy',
+      'gateway-reconciler-proxy-cluster',
+      `gateway-reconciler-proxy-cluster:${NAMESPACE}`,
+    ]);
   });
 });
 

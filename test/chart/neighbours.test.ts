@@ -88,7 +88,7 @@ describe('beside others', () => {
 });
 
 describe('rights', () => {
-  test('in full mode, a watcher writes no gateway, a worker lists nothing, and neither reads Secrets', async () => {
+  test('in full mode, a watcher writes no gateway, a worker lists no Services, and neither reads Secrets', async () => {
     expect(await may('worker', 'patch', GATEWAYS)).toBe(true);
     expect(await may('watcher', 'patch', GATEWAYS)).toBe(false);
     expect(await may('watcher', 'patch', `${GATEWAYS}/status`)).toBe(false);

@@ -61,6 +61,7 @@ password: {{ include "gateway-reconciler.password" (list . "dashboard") | b64enc
 {{- end }}
 {{- with $redis.existingSecret }}
 {{ include "gateway-reconciler.secretEnv" (list "REDIS_PASSWORD" . $keys.password true) }}
+{{ include "gateway-reconciler.secretEnv" (list "REDIS_SENTINEL_USERNAME" . ($keys.sentinelUsername | default "sentinel-username") true) }}
 {{ include "gateway-reconciler.secretEnv" (list "REDIS_SENTINEL_PASSWORD" . $keys.sentinelPassword true) }}
 {{- end }}
 {{- end }}

@@ -3,6 +3,7 @@
 {{- $values := get $.Values $component }}
 {{- $isWatcher := eq $component "watcher" }}
 {{- $ca := $.Values.redis.ca }}
+{{- $certificate := dig "clientCertificate" "existingSecret" "" $.Values.redis }}
 {{- $secrets := include "gateway-reconciler.redisSecretData" $ }}
 {{- if $isWatcher }}
 {{- $secrets = print $secrets (include "gateway-reconciler.dashboardSecretData" $) }}
@@ -59,6 +60,10 @@ spec:
             {{- if $ca.existingSecret }}
             - --redis-ca-file=/etc/redis-ca/ca.crt
             {{- end }}
+            {{- if $certificate }}
+            - --redis-cert-file=/etc/redis-client/tls.crt
+            - --redis-key-file=/etc/redis-client/tls.key
+            {{- end }}
             {{- range $values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -85,6 +90,11 @@ spec:
           {{- if $ca.existingSecret }}
           {{- $mounts = append $mounts (dict "name" "redis-ca" "mountPath" "/etc/redis-ca" "readOnly" true) }}
           {{- $volumes = append $volumes (dict "name" "redis-ca" "secret" (dict "secretName" $ca.existingSecret "items" (list (dict "key" $ca.key "path" "ca.crt")))) }}
+          {{- end }}
+          {{- if $certificate }}
+          {{- $items := list (dict "key" "tls.crt" "path" "tls.crt") (dict "key" "tls.key" "path" "tls.key") }}
+          {{- $mounts = append $mounts (dict "name" "redis-client" "mountPath" "/etc/redis-client" "readOnly" true) }}
+          {{- $volumes = append $volumes (dict "name" "redis-client" "secret" (dict "secretName" $certificate "items" $items)) }}
           {{- end }}
           {{- with $mounts }}
           volumeMounts: {{- toYaml . | nindent 12 }}

@@ -1,7 +1,7 @@
 {{- /* Mistakes that span several values. The schema could refuse them too, but not say how to mend them. */}}
 {{- with .Values.redis }}
-{{- if and .enabled (or .externalUrl .ca.existingSecret) }}
-{{- fail "redis.externalUrl and redis.ca are for an external Redis; set redis.enabled=false, or unset them" }}
+{{- if and .enabled (or .externalUrl .ca.existingSecret (dig "clientCertificate" "existingSecret" "" .)) }}
+{{- fail "redis.externalUrl, redis.ca and redis.clientCertificate are for an external Redis; set redis.enabled=false, or unset them" }}
 {{- end }}
 {{- if not (or .enabled .externalUrl .existingSecret) }}
 {{- fail "redis.enabled is false, so a Redis must be named; set redis.externalUrl or redis.existingSecret" }}

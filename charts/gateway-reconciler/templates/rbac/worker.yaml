@@ -5,6 +5,8 @@
 cluster:
   - { apiGroups: [gems.kubegems.io], resources: [tenantgateways], verbs: [get] }
   - { apiGroups: [gems.kubegems.io], resources: [tenantgateways/status], verbs: [patch] }
+  # So that a pause holds while no watcher runs.
+  - { apiGroups: [gateway-reconciler.dev], resources: [tenantpolicies], verbs: [list] }
   {{- if $full }}
   # For the finalizer.
   - { apiGroups: [gems.kubegems.io], resources: [tenantgateways], verbs: [patch] }
@@ -37,6 +39,8 @@ events:
   {{- end }}
 {{- end }}
 system:
+  # To tell whether the keys in Redis belong to another installation.
+  - { apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [gateway-reconciler], verbs: [get] }
   {{- if .Values.multicluster.enabled }}
   - { apiGroups: [''], resources: [secrets], verbs: [list, watch] }
   {{- end }}
