@@ -32,18 +32,18 @@ export async function explainCommand(name: string, flags: InspectFlags, signal: 
   }
 }
 
-function listWith(flags: InspectFlags, signal: AbortSignal): Promise<GatewayListing> {
+export function listWith(flags: InspectFlags, signal: AbortSignal): Promise<GatewayListing> {
   const config = clusterConfig(flags, process.env);
   const log = createLog({ level: 'error', format: 'text' }, process.stderr);
   return listGateways({ ...config, defaultMode: config.mode, only: flags.cluster, log }, signal);
 }
 
-function printText(lines: string[], { health }: GatewayListing): void {
+export function printText(lines: string[], { health }: GatewayListing): void {
   const clusters = health.some(({ name }) => name !== LOCAL_CLUSTER) ? ['', ...clusterTable(health)] : [];
   console.log([...lines, ...clusters].map(printable).join('\n'));
 }
 
-function printJson(value: unknown, found: GatewayListing): void {
+export function printJson(value: unknown, found: GatewayListing): void {
   // JSON leaves some control characters raw. Escaped, they mean the same and cannot steer a terminal.
   const escape = (character: string): string =>
     printable(character) === character
@@ -53,7 +53,7 @@ function printJson(value: unknown, found: GatewayListing): void {
   warnOfMembers(found);
 }
 
-function warnOfMembers({ health }: GatewayListing): void {
+export function warnOfMembers({ health }: GatewayListing): void {
   for (const { name, problem } of health)
     if (problem) console.error(printable(`warning: the cluster ${name} is left out: ${problem}`));
 }
