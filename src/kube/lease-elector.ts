@@ -69,6 +69,11 @@ export class LeaseElector {
     return this.#seen?.spec?.holderIdentity || undefined;
   }
 
+  /** The Lease's metadata when we last looked. */
+  get metadata(): KubeObject['metadata'] | undefined {
+    return this.#seen?.metadata;
+  }
+
   /** Whether `holder` may be out of date: the Lease has not been read or written within the renew deadline. */
   get holderIsStale(): boolean {
     return performance.now() - this.#seenAt > this.#timing.renewDeadlineMs + this.#slackMs;
