@@ -24,7 +24,7 @@ const FOR_TESTS = [
   [['docker-compose'], 'docker-compose=5.5.1'],
   [['actionlint'], 'actionlint=1.7.12'],
   [['openssl'], 'openssl=3'],
-  [['promtool'], 'prometheus=2.34.0'],
+  [['prometheus'], 'prometheus=2.34.0'],
 ];
 
 function step(title, command, args) {

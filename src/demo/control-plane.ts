@@ -15,6 +15,14 @@ export interface ControlPlaneOptions {
   apiServerFlags?: string[];
 }
 
+export function requireProgram(name: string, searchPath: string): string {
+  const path = findProgram([name], searchPath);
+  if (path) return path;
+  throw new ConfigError(
+    `${name} is not on PATH or in KUBEBUILDER_ASSETS; "npm start" in a checkout installs it`,
+  );
+}
+
 /** A real etcd and kube-apiserver on loopback, with their files in a folder that only this user can read. */
 export class ControlPlane {
   readonly token = randomBytes(16).toString('hex');
@@ -75,7 +83,7 @@ export class ControlPlane {
       `--service-account-key-file=${key}`,
       `--service-account-signing-key-file=${key}`,
       '--service-cluster-ip-range=10.96.0.0/16',
-      // Nothing makes the default service accounts that this plugin would ask pods for.
+      // This plugin refuses a pod whose service account is missing, and nothing here makes the default accounts.
       '--disable-admission-plugins=ServiceAccount',
       ...(this.options.apiServerFlags ?? []),
     ]);
@@ -89,7 +97,7 @@ export class ControlPlane {
     );
   }
 
-  /** No graceful stop: the API server would wait a minute for open watches. */
+  /** Uses SIGKILL, since on SIGTERM the API server waits a minute for open watches. */
   async killServers(): Promise<void> {
     await Promise.all(this.#programs.splice(0).map((program) => program.stop('SIGKILL')));
   }
@@ -100,13 +108,8 @@ export class ControlPlane {
   }
 
   #start(name: string, args: string[]): Program {
-    const path = findProgram([name], this.options.searchPath);
-    if (!path) {
-      throw new ConfigError(
-        `${name} is not on PATH or in KUBEBUILDER_ASSETS; "npm start" in a checkout installs it`,
-      );
-    }
-    // An empty environment, since ETCD_* variables would clash with the flags. etcd 3.4 needs that one on Arm.
+    const path = requireProgram(name, this.options.searchPath);
+    // The user's ETCD_* variables would clash with our flags, so none is passed on. etcd 3.4 refuses Arm unless told.
     const program = startProgram(
       path,
       args,

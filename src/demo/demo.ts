@@ -6,8 +6,8 @@ import { repeat, runTogether, scoped } from '../runtime/lifecycle.js';
 import type { Log } from '../runtime/log.js';
 import { findProgram } from '../runtime/programs.js';
 import { ControlPlane } from './control-plane.js';
-import { OperatorStandIn } from './operator-stand-in.js';
 import { changeHttpPort, NAMESPACE, prepareCluster } from './samples.js';
+import { runStandIns } from './stand-ins/stand-ins.js';
 import { tour } from './tour.js';
 
 export interface DemoOptions {
@@ -75,7 +75,7 @@ function play(
         { watch: true, work: true, log, onListening },
         signal,
       ),
-    (signal) => new OperatorStandIn(client, NAMESPACE, log).run(signal),
+    (signal) => runStandIns(plane, { log, hostIP: '127.0.0.1', searchPath: config.searchPath }, signal),
     (signal) =>
       guide(signal).catch((error: unknown) => (signal.aborted ? undefined : Promise.reject(error as Error))),
   ]);

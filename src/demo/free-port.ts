@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 
-/** From below the range that outgoing connections use, so that none of those takes it before the server does. */
+/** Picks below the ephemeral range, so that no outgoing connection takes the port before its server listens. */
 export async function freePort(): Promise<number> {
   for (let attempt = 1; ; attempt++) {
     const port = randomInt(10_000, 30_000);

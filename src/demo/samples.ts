@@ -3,14 +3,14 @@ import { collectionsIn } from '../gateway/objects/collections.js';
 import type { KubeClient } from '../kube/client.js';
 import { DEFINITIONS } from '../kube/schema-tracker.js';
 import { sleep } from '../runtime/lifecycle.js';
-import { MISSING_TAG } from './stand-in-objects.js';
+import { MISSING_TAG } from './stand-ins/pod-runner.js';
 
 export const NAMESPACE = 'kubegems-gateway';
 export const KINDS = collectionsIn(NAMESPACE);
 
 export const GATEWAYS = {
   shop: { tenant: 'retail', replicas: 2, service: { ports: [{ name: 'http', port: 80, nodePort: 30080 }] } },
-  checkout: { tenant: 'retail', type: 'LoadBalancer' },
+  checkout: { tenant: 'retail' },
   canary: { tenant: 'platform' },
   reports: { tenant: 'finance', image: { repository: 'ingress-nginx/controller', tag: MISSING_TAG } },
 };
