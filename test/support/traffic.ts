@@ -5,14 +5,15 @@ import { ingressTo, startSampleApp } from '../../src/demo/sample-app.js';
 import { runStandIns, type StandInOptions } from '../../src/demo/stand-ins/stand-ins.js';
 import { newScope, repeat } from '../../src/runtime/lifecycle.js';
 import { installChartRights } from './chart-rights.js';
+import type { TestCluster } from './cluster.js';
 import { captureLog } from './log.js';
 import { KINDS } from './objects.js';
-import { killProducts, type Product, startProduct } from './product.js';
+import { killProducts, startProduct } from './product.js';
 import { SEARCH_PATH } from './programs.js';
 import { useCluster, useRedis } from './servers.js';
 import { NEVER, until } from './wait.js';
 
-interface SiteOptions extends Partial<Pick<StandInOptions, 'operator' | 'acceptGrace'>> {
+interface SiteOptions extends Partial<StandInOptions> {
   /** The chart's values. */
   values?: object;
   /** With false, the test starts the watcher and the worker itself. */
@@ -29,6 +30,23 @@ type Target = string | number;
  */
 export async function useTrafficCluster({ values, product = true, ...standIns }: SiteOptions = {}) {
   const [cluster, redis] = await Promise.all([useCluster(), useRedis()]);
+  const traffic = useStandIns(cluster, standIns);
+  // A cluster that still has admission policies cannot be lent again.
+  afterAll(async () => {
+    await killProducts();
+    for (const kind of ['admissionBinding', 'admissionPolicy'] as const)
+      for (const { metadata } of await cluster.list(kind)) await cluster.delete(kind, metadata.name);
+  });
+  const chart = await installChartRights(cluster, values);
+  /** Starts `watch` or `work` as the chart would, with more arguments. */
+  const start = (command: 'watch' | 'work', ...args: string[]) =>
+    startProduct(command, { ...chart[command], redis, args: [...chart[command].args, ...args] });
+  const [watcher, worker] = product ? await Promise.all([start('watch'), start('work')]) : [];
+  return { ...traffic, cluster, redis, start, watcher, worker };
+}
+
+/** Runs the stand-ins on any cluster until the end of the test file, and gives the means to send traffic. */
+export function useStandIns(cluster: TestCluster, standIns: Partial<StandInOptions> = {}) {
   // Linux answers on all of 127/8, so each cluster can have every nodePort to itself.
   const hostIP = `127.${randomInt(1, 255)}.${randomInt(256)}.${randomInt(1, 255)}`;
   const output = new Map<string, string>();
@@ -43,13 +61,9 @@ export async function useTrafficCluster({ values, product = true, ...standIns }:
   const apps = [];
   afterAll(async () => {
     scope.abort();
-    await Promise.all([running, killProducts()]);
+    await running;
     for (const app of apps) app.stop();
-    // A cluster that still has admission policies cannot be lent again.
-    for (const kind of ['admissionBinding', 'admissionPolicy'] as const)
-      for (const { metadata } of await cluster.list(kind)) await cluster.delete(kind, metadata.name);
   });
-  const chart = await installChartRights(cluster, values);
 
   async function nodePortOf(target: Target, https = false) {
     if (typeof target === 'number') return target;
@@ -58,17 +72,9 @@ export async function useTrafficCluster({ values, product = true, ...standIns }:
   }
 
   const site = {
-    cluster,
-    redis,
     hostIP,
-    watcher: undefined as Product,
-    worker: undefined as Product,
     /** What the stand-ins logged, such as the operator's refusals. */
     standInLogs: entries,
-
-    /** Starts `watch` or `work` as the chart would, with more arguments. */
-    start: (command: 'watch' | 'work', ...args: string[]) =>
-      startProduct(command, { ...chart[command], redis, args: [...chart[command].args, ...args] }),
 
     /** What the pods whose names start with `prefix` have printed. */
     outputOf: (prefix: string) =>
@@ -140,6 +146,5 @@ export async function useTrafficCluster({ values, product = true, ...standIns }:
       return { report, stop: () => (calling.abort(), loop.then(send).then(() => report)) };
     },
   };
-  if (product) [site.watcher, site.worker] = await Promise.all([site.start('watch'), site.start('work')]);
   return site;
 }

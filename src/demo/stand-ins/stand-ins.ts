@@ -15,6 +15,8 @@ export interface StandInOptions extends Pick<Node, 'log' | 'hostIP' | 'acceptGra
   searchPath: string;
   /** The Service types that the operator accepts, or false for a cluster with no operator. */
   operator?: string[] | false;
+  /** False if a controller manager runs already. */
+  controllerManager?: boolean;
 }
 
 /**
@@ -23,7 +25,7 @@ export interface StandInOptions extends Pick<Node, 'log' | 'hostIP' | 'acceptGra
  */
 export async function runStandIns(
   plane: ControlPlane,
-  { searchPath, operator, ...options }: StandInOptions,
+  { searchPath, operator, controllerManager = true, ...options }: StandInOptions,
   parent: AbortSignal,
 ): Promise<void> {
   const traefikPath = requireProgram('traefik', searchPath);
@@ -41,7 +43,8 @@ export async function runStandIns(
   };
   const runners = new Map<string, PodRunner>();
   await runTogether(parent, [
-    (signal) => runControllerManager(plane.kubeconfigFile, searchPath, signal),
+    async (signal) =>
+      controllerManager ? runControllerManager(plane.kubeconfigFile, searchPath, signal) : undefined,
     (signal) => runKubelet(node, runners, signal),
     (signal) => runKubeProxy(node, services, runners, signal),
     (signal) => runLoadBalancer(node, services, signal),
