@@ -40,6 +40,7 @@ export function processConfig(flags: ProcessFlags, env: Env): ProcessConfig {
     searchPath: env.PATH ?? '',
     rateLimit: flags.rateLimit,
     concurrency: flags.concurrency,
+    settings: flags.traefik === false ? {} : { traefikImage: flags.traefikImage },
     resyncMs: flags.resyncPeriod,
     shutdownGraceMs: flags.shutdownGrace,
     dashboard: { password: secret(env.DASHBOARD_PASSWORD), actions: flags.dashboardActions ?? false },

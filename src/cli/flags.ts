@@ -1,5 +1,6 @@
 import { Option } from 'commander';
 import type { Mode } from '../gateway/objects/types.js';
+import { DEFAULT_SETTINGS } from '../providers/settings.js';
 import { DEFAULT_RATE_LIMIT } from '../serve/config.js';
 import type { ListenAddress } from '../web/server.js';
 import {
@@ -28,6 +29,8 @@ export interface ProcessFlags {
   concurrency: number;
   resyncPeriod: number;
   shutdownGrace: number;
+  traefik?: boolean;
+  traefikImage: string;
   dashboardActions?: boolean;
   logLevel: string;
   logFormat?: 'json' | 'text';
@@ -92,6 +95,13 @@ export function processFlags(logLevel = 'info'): Option[] {
       'how long running reconciles may take to finish on a stop',
       durationBetween(0, 600_000),
       '5s',
+    ),
+    toggle('--traefik', 'make the gateways of the provider traefik; on, unless it is set to false'),
+    flag(
+      '--traefik-image <image>',
+      'their image, unless a gateway names its own',
+      (text) => text.trim(),
+      DEFAULT_SETTINGS.traefikImage,
     ),
     toggle('--dashboard-actions', 'let the dashboard reconcile, pause and resume'),
     flag(

@@ -2,11 +2,12 @@ import { CRDS } from '../serve/crds.js';
 import { collectionsIn } from '../gateway/objects/collections.js';
 import type { KubeClient } from '../kube/client.js';
 import { DEFINITIONS } from '../kube/schema-tracker.js';
+import { controllersIn } from '../providers/nginx-operator/objects.js';
 import { sleep } from '../runtime/lifecycle.js';
 import { MISSING_TAG } from './stand-ins/pod-runner.js';
 
 export const NAMESPACE = 'kubegems-gateway';
-export const KINDS = collectionsIn(NAMESPACE);
+export const KINDS = { ...collectionsIn(NAMESPACE), controllers: controllersIn(NAMESPACE) };
 
 export const GATEWAYS = {
   shop: { tenant: 'retail', replicas: 2, service: { ports: [{ name: 'http', port: 80, nodePort: 30080 }] } },

@@ -2,18 +2,15 @@ import equal from 'fast-deep-equal';
 import type { Change } from '../kube/informer.js';
 import type { NamespacedName } from '../queue/request.js';
 import type { Deployment } from './objects/types.js';
-import { ownerRequests } from './service-handler.js';
+import { ownerRequests, sameOwners } from './service-handler.js';
 
 /** A rollout makes many updates. Only those to availability, replicas, images or owners count. */
-export function deploymentRequests({ old, current }: Change<Deployment>): NamespacedName[] {
-  return old && current && equal(essence(old), essence(current)) ? [] : ownerRequests(old, current);
+export function deploymentRequests(change: Change<Deployment>): NamespacedName[] {
+  const { old, current } = change;
+  const unchanged = old && current && equal(whatCounts(old), whatCounts(current)) && sameOwners(old, current);
+  return unchanged ? [] : ownerRequests(change);
 }
 
-function essence({ metadata, spec, status }: Deployment): unknown[] {
-  return [
-    status?.availableReplicas ?? 0,
-    spec.replicas,
-    spec.template.spec.containers,
-    metadata.ownerReferences,
-  ];
+function whatCounts({ spec, status }: Deployment): unknown[] {
+  return [status?.availableReplicas ?? 0, spec.replicas, spec.template.spec.containers];
 }

@@ -1,12 +1,7 @@
-import type {
-  Deployment,
-  IngressClass,
-  Mode,
-  NginxIngressController,
-  PodTrouble,
-  Service,
-  TenantGateway,
-} from './objects/types.js';
+import type { KubeObject } from '../kube/objects.js';
+import { GATEWAY_LABEL } from './objects/names.js';
+import type { Deployment, IngressClass, Mode, PodTrouble, Service, TenantGateway } from './objects/types.js';
+import type { Settings } from './provider.js';
 
 /** What only a watcher knows, because it takes more than one gateway's objects to tell. */
 export interface Facts {
@@ -14,22 +9,80 @@ export interface Facts {
   namespace: string;
   /** The status fields that the gateway CRD keeps. */
   statusFields: readonly string[];
-  /** Spec paths that the gateway's CRD or the controller object's prunes, and that so cannot be carried over. */
+  /** Spec paths that the gateway's CRD, or a CRD that the spec is copied to, prunes. */
   prunedPaths?: readonly string[];
   /** Who has a better claim to the gateway's ingress class, such as `gateway shop`. */
   classHolder?: string;
-  /** Whether any other gateway or controller object uses that class. */
+  /** Whether any other gateway or object uses that class. */
   classShared?: boolean;
   /** Why pods are stuck. Absent while that is not known yet. */
   podTroubles?: readonly PodTrouble[];
+  /** The provider whose label is on objects that were made for this gateway. */
+  labelledBy?: string;
+  /** The watcher's settings, where they shape the objects. A worker with other settings refuses to write. */
+  settings?: Settings;
 }
 
-/** A gateway, the objects of its name (whoever owns them), and the facts. */
+/** A gateway, its objects (whoever owns them), and the facts. Providers add fields, through `objectsOf`. */
 export interface Observation {
   gateway: TenantGateway;
-  controller?: NginxIngressController;
   service?: Service;
   deployment?: Deployment;
   ingressClass?: IngressClass;
   facts: Facts;
+  /** Only in a worker: the writes that the API server has just refused. */
+  refusals?: Refusal[];
+}
+
+export interface Refusal {
+  /** The `id` of the write. */
+  id: string;
+  message: string;
+}
+
+/** How to find one of a gateway's objects. The cache, the worker and `explain` all go by this. */
+export interface Query {
+  /** The key of its kind, such as `services`. */
+  kind: string;
+  /** Left out, the answer is a list: every object of the kind that carries the gateway's labels. */
+  name?: string;
+  /**
+   * If the cache has none, the worker does not look either. That is safe where a mistake only leads to a
+   * create, which fails if the object exists.
+   */
+  trustAbsence?: boolean;
+  /** The worker reads the whole object into `details`, because a patch must repeat others' entries in lists. */
+  whole?: boolean;
+}
+
+/** The objects that every gateway has. */
+export function workloadOf({ metadata: { name } }: TenantGateway): Record<string, Query> {
+  return { service: { kind: 'services', name }, deployment: { kind: 'deployments', name } };
+}
+
+export type Found = KubeObject | KubeObject[] | undefined;
+
+export function foundIn(observation: Observation, field: string): Found {
+  return (observation as unknown as Record<string, Found>)[field];
+}
+
+/** The observation after an object of `kind` was created (no `old`), changed, or removed (no `current`). */
+export function withObject(
+  observation: Observation,
+  queries: Record<string, Query>,
+  kind: string,
+  { old, current }: { old?: KubeObject; current?: KubeObject },
+): Observation {
+  const { name, namespace } = (current ?? old)?.metadata ?? {};
+  const labelled = current?.metadata.labels?.[GATEWAY_LABEL] === observation.gateway.metadata.name;
+  const changed: Record<string, Found> = {};
+  for (const [field, query] of Object.entries(queries)) {
+    if (query.kind !== kind) continue;
+    if (query.name === name) changed[field] = current;
+    if (query.name !== undefined) continue;
+    const list = (foundIn(observation, field) ?? []) as KubeObject[];
+    const others = list.filter(({ metadata }) => metadata.name !== name || metadata.namespace !== namespace);
+    changed[field] = labelled ? [...others, current] : others;
+  }
+  return { ...observation, ...changed };
 }

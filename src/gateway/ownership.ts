@@ -1,23 +1,44 @@
 import { controllerOf, type KubeObject, type OwnerReference } from '../kube/objects.js';
-import { CONTROLLER_KIND, GATEWAY_KIND } from './objects/names.js';
+import { CONTROLLER_KIND, GATEWAY_API, GATEWAY_KIND } from './objects/names.js';
+import type { TenantGateway } from './objects/types.js';
 
 // Owners are matched by kind and name, because a restore from backup changes every uid.
 
-/** The controlling owner of `object`, unless that is its namesake of the given kind. */
-export function foreignController(object: KubeObject, ownKind: string): OwnerReference | undefined {
+/** Who controls a Service or Deployment, unless that is the gateway or NginxIngressController of its name. */
+export function foreignOwner(object: KubeObject): OwnerReference | undefined {
   const owner = controllerOf(object);
-  return owner && !isNamesake(owner, object, ownKind) ? owner : undefined;
+  const ours = owner?.name === object.metadata.name && [CONTROLLER_KIND, GATEWAY_KIND].includes(owner.kind);
+  return ours ? undefined : owner;
 }
 
 /** A Service or Deployment, if it belongs to the gateway of its name. One with no owner does. */
 export function ifOurs<T extends KubeObject>(object: T | undefined): T | undefined {
-  return object && !foreignController(object, CONTROLLER_KIND) ? object : undefined;
+  return object && !foreignOwner(object) ? object : undefined;
 }
 
-export function isGatewayOwner(owner: OwnerReference, controller: KubeObject): boolean {
-  return isNamesake(owner, controller, GATEWAY_KIND);
+export function isGateway(owner: OwnerReference | undefined, gateway: TenantGateway): boolean {
+  return owner?.kind === GATEWAY_KIND && owner.name === gateway.metadata.name;
 }
 
-function isNamesake(owner: OwnerReference, { metadata }: KubeObject, kind: string): boolean {
-  return owner.kind === kind && owner.name === metadata.name;
+export function ownerReferenceTo({ metadata: { name, uid } }: TenantGateway): OwnerReference {
+  return {
+    apiVersion: GATEWAY_API,
+    kind: GATEWAY_KIND,
+    name,
+    uid,
+    controller: true,
+    blockOwnerDeletion: true,
+  };
+}
+
+/** The object's owners with the gateway in control, if that is a change. It also mends a uid after a restore. */
+export function ownersAfterAdoption(
+  gateway: TenantGateway,
+  object: KubeObject,
+): OwnerReference[] | undefined {
+  const owners = object.metadata.ownerReferences ?? [];
+  const [ours, twin] = owners.filter((owner) => isGateway(owner, gateway));
+  if (!twin && ours?.controller && ours.uid === gateway.metadata.uid) return undefined;
+  const others = owners.filter((owner) => !isGateway(owner, gateway) && !owner.controller);
+  return [...others, ownerReferenceTo(gateway)];
 }

@@ -1,18 +1,54 @@
-import type { NginxIngressController } from './objects/types.js';
-import { type LifecycleWrite, planLifecycle } from '../providers/nginx-operator/lifecycle.js';
+import equal from 'fast-deep-equal';
+import { addressesOf } from './addresses.js';
+import { conditionsOf } from './conditions.js';
+import { afterCreates, planObjects, releases } from './lifecycle.js';
+import { STATUS_FIELDS } from './objects/names.js';
+import type { GatewayStatus } from './objects/types.js';
 import type { Observation } from './observation.js';
-import { planStatus, type StatusWrite } from './status.js';
+import { ifOurs } from './ownership.js';
+import { samePorts, summarizePorts } from './ports.js';
+import type { Provider } from './provider.js';
+import type { StatusWrite, Write } from './writes.js';
 
-export type Write = LifecycleWrite | StatusWrite;
+export type { Write };
 
-/** The writes that are due for one gateway, in order. None means that it has converged. Pure. */
-export function plan(observation: Observation, now: Date): Write[] {
-  const writes = observation.facts.mode === 'full' ? planLifecycle(observation) : [];
-  // Without our finalizer the gateway may be gone at once.
-  if (writes.some(({ type }) => type === 'remove-finalizer')) return writes;
+/** The writes that are due for one gateway, in order: its objects, then its status. Empty once all is right. */
+export function plan(observation: Observation, provider: Provider, now: Date): Write[] {
+  const writes = planObjects(observation, provider, now);
+  // Without our finalizer a deleted gateway may be gone at once, and has no status to write.
+  if (releases(observation, writes)) return writes;
+  return [...writes, ...planStatus(afterCreates(observation, provider, writes), provider, now)];
+}
 
-  // Status is written last, so it describes the controller object that will exist by then.
-  const created = writes.find((write) => write.type === 'create-controller')?.object as
-    NginxIngressController | undefined;
-  return [...writes, ...planStatus(created ? { ...observation, controller: created } : observation, now)];
+/** The status comes from the Service and the Deployment, whichever provider made them. */
+export function planStatus(observation: Observation, provider: Provider, now: Date): StatusWrite[] {
+  const { gateway, facts } = observation;
+  const service = ifOurs(observation.service);
+  const deployment = ifOurs(observation.deployment);
+  const ports = service?.spec.ports ?? [];
+  const desired: GatewayStatus = {
+    ports,
+    portSummary: summarizePorts(ports),
+    availableReplicas: deployment?.status?.availableReplicas ?? 0,
+    addresses: addressesOf(service),
+    conditions: conditionsOf(observation, provider, now),
+    observedGeneration: gateway.metadata.generation,
+  };
+
+  // A field that the CRD prunes is neither compared nor written, or it would be due for ever.
+  const kept = STATUS_FIELDS.filter((field) => facts.statusFields.includes(field));
+  const current = gateway.status ?? {};
+  const changed = kept.filter((field) =>
+    field === 'ports'
+      ? !current.ports || !samePorts(current.ports, ports)
+      : !equal(current[field], desired[field]),
+  );
+  if (changed.length === 0) return [];
+
+  // kubegems' CRD requires `ports` and `availableReplicas` in every write.
+  const sent = kept.filter(
+    (field) => field === 'ports' || field === 'availableReplicas' || changed.includes(field),
+  );
+  const status = Object.fromEntries(sent.map((field) => [field, desired[field]]));
+  return [{ type: 'status', status, changed }];
 }

@@ -2,30 +2,44 @@ import equal from 'fast-deep-equal';
 import type { Change } from '../kube/informer.js';
 import type { KubeObject } from '../kube/objects.js';
 import type { NamespacedName } from '../queue/request.js';
-import { CONTROLLER_KIND } from './objects/names.js';
-import type { Service } from './objects/types.js';
 import { addressesOf } from './addresses.js';
+import { versionsOf } from './events.js';
+import { CONTROLLER_KIND, PROVIDER_LABEL } from './objects/names.js';
+import type { Service } from './objects/types.js';
 import { samePorts } from './ports.js';
 
-/** A create or a delete always counts. An update counts only if it touches what status depends on. */
-export function serviceRequests({ old, current }: Change<Service>): NamespacedName[] {
+/**
+ * Turns a Service event into requests for the NginxIngressController that owns the Service.
+ * A create or a delete always counts. An update counts only if it changes what the gateway's status depends on.
+ */
+export function serviceRequests(change: Change<Service>): NamespacedName[] {
+  const { old, current } = change;
   const unchanged =
     old &&
     current &&
     samePorts(old.spec.ports, current.spec.ports) &&
     old.spec.type === current.spec.type &&
     equal(addressesOf(old), addressesOf(current)) &&
-    equal(old.metadata.ownerReferences, current.metadata.ownerReferences);
-  return unchanged ? [] : ownerRequests(old, current);
+    sameOwners(old, current);
+  return unchanged ? [] : ownerRequests(change);
 }
 
-/** The NginxIngressControllers that own an object, before and after. Its namesake counts, owner or not. */
-export function ownerRequests(
-  old: KubeObject | undefined,
-  current: KubeObject | undefined,
-): NamespacedName[] {
-  const { namespace = '', name = '' } = (current ?? old)?.metadata ?? {};
-  const owners = [old, current].flatMap((object) => object?.metadata.ownerReferences ?? []);
+/**
+ * The NginxIngressControllers that own an object, before and after the change. The object's own name is always
+ * requested too: that is its gateway's name, also where it has no owner or the gateway owns it directly.
+ */
+export function ownerRequests(change: Change<KubeObject>): NamespacedName[] {
+  const versions = versionsOf(change);
+  const { namespace = '', name = '' } = versions[0]?.metadata ?? {};
+  const owners = versions.flatMap(({ metadata }) => metadata.ownerReferences ?? []);
   const names = owners.filter(({ kind }) => kind === CONTROLLER_KIND).map((owner) => owner.name);
   return [...new Set([...names, name])].map((each) => ({ namespace, name: each }));
+}
+
+/** Whether an object has the same owners and the same provider label as before. */
+export function sameOwners({ metadata: old }: KubeObject, { metadata: current }: KubeObject): boolean {
+  return (
+    equal(old.ownerReferences, current.ownerReferences) &&
+    old.labels?.[PROVIDER_LABEL] === current.labels?.[PROVIDER_LABEL]
+  );
 }

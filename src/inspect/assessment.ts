@@ -1,9 +1,9 @@
 import { findCondition, type Verdict } from '../kube/conditions.js';
 import { hasFinalizer } from '../kube/objects.js';
 import type { ClusterCache } from '../watcher/cluster-cache.js';
-import { classOfGateway, GATEWAY_FINALIZER } from '../gateway/objects/names.js';
+import { GATEWAY_FINALIZER } from '../gateway/objects/names.js';
 import type { Mode, TenantGateway } from '../gateway/objects/types.js';
-import { readinessOf } from '../gateway/readiness.js';
+import { readiness } from '../providers/providers.js';
 
 // The terminal cannot know an installation's mode, and must say what the dashboard says.
 // So both go by the marks that a mode leaves on a gateway, and never by their own settings.
@@ -25,19 +25,14 @@ export function apparentMode(gateway: TenantGateway): Mode {
 
 /** Readiness as the cached objects show it, whatever the status says. */
 export function liveReadiness(cache: ClusterCache, gateway: TenantGateway): Verdict {
-  const { controllers, ingressClasses } = cache.informers;
   const { name, deletionTimestamp } = gateway.metadata;
-  const observed = cache.observe(name);
-  if (!observed) throw new Error(`the gateway ${name} is not in the cache`);
-  const judgeAs = (mode: Mode): Verdict =>
-    readinessOf({
-      ...observed,
-      controller: controllers.get(name),
-      ingressClass: ingressClasses.get(classOfGateway(gateway)),
-      facts: { ...observed.facts, mode },
-    });
+  const judgeAs = (mode: Mode): Verdict => {
+    const observation = cache.observe(name, mode);
+    if (!observation) throw new Error(`the gateway ${name} is not in the cache`);
+    return readiness(observation);
+  };
   const plain = judgeAs('status');
-  if (apparentMode(gateway) === 'status' || !controllers.synced) return plain;
+  if (apparentMode(gateway) === 'status' || !cache.providerInformers.controllers?.synced) return plain;
   // kubegems' own controller sets the same finalizer, so it alone must not condemn a gateway that serves.
   return plain.holds && !storedReadiness(gateway) && !deletionTimestamp ? plain : judgeAs('full');
 }

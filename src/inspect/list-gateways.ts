@@ -4,6 +4,7 @@ import { apparentMode } from './assessment.js';
 import { byName, type ListedCluster } from './summary.js';
 import { KubeClient } from '../kube/client.js';
 import { POLICIES } from '../tenants/policy.js';
+import { DEFAULT_SETTINGS } from '../providers/settings.js';
 import { hasStatus } from '../kube/errors.js';
 import { ConfigError, messageOf } from '../runtime/errors.js';
 import { runTogether } from '../runtime/lifecycle.js';
@@ -79,7 +80,13 @@ async function listOnce(
   { namespace, log }: ListOptions,
   parent: AbortSignal,
 ): Promise<ClusterCache> {
-  const cache = new ClusterCache(client, { namespace, mode: 'full', vital: false, log });
+  const cache = new ClusterCache(client, {
+    namespace,
+    mode: 'full',
+    settings: DEFAULT_SETTINGS,
+    vital: false,
+    log,
+  });
   const { gateways, services, deployments, ...optional } = cache.informers;
   await gateways.list(parent).catch((error: unknown) => {
     if (!hasStatus(error, 404)) throw error;
@@ -90,7 +97,7 @@ async function listOnce(
   await runTogether(parent, [
     (signal) => services.list(signal),
     (signal) => deployments.list(signal),
-    ...Object.values(optional).map(
+    ...[...Object.values(optional), ...Object.values(cache.providerInformers)].map(
       (informer) => (signal: AbortSignal) =>
         informer.list(signal).catch((error: unknown) => {
           if (!hasStatus(error, 403, 404)) throw error;

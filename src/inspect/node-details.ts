@@ -1,8 +1,13 @@
 import type { KubeObject } from '../kube/objects.js';
 import type { GatewayKinds } from '../watcher/gateway-topology.js';
+import type { NginxIngressController } from '../providers/nginx-operator/objects.js';
 import { summarizePorts } from '../gateway/ports.js';
 
-export type ObjectKind = Exclude<keyof GatewayKinds, 'Tenant' | 'TenantGateway'>;
+interface ShownKinds extends GatewayKinds {
+  NginxIngressController: NginxIngressController;
+}
+
+export type ObjectKind = Exclude<keyof ShownKinds, 'Tenant' | 'TenantGateway'>;
 
 export interface Details {
   /** A few words on how the object is doing. */
@@ -10,7 +15,7 @@ export interface Details {
   degraded?: boolean;
 }
 
-const DETAILS: { [Kind in ObjectKind]: (object: GatewayKinds[Kind]) => Details } = {
+const DETAILS: { [Kind in ObjectKind]: (object: ShownKinds[Kind]) => Details } = {
   NginxIngressController: ({ metadata, status }) => ({
     detail: metadata.deletionTimestamp ? 'being deleted' : status?.deployed ? 'deployed' : 'not deployed yet',
   }),

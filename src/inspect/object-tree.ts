@@ -4,14 +4,14 @@ import type { ClusterCache } from '../watcher/cluster-cache.js';
 import type { GatewayKinds } from '../watcher/gateway-topology.js';
 import { classOfGateway, CONTROLLER_KIND, GATEWAY_KIND } from '../gateway/objects/names.js';
 import type { Pod, TenantGateway } from '../gateway/objects/types.js';
-import { foreignController } from '../gateway/ownership.js';
+import { foreignOwner } from '../gateway/ownership.js';
 import { apparentMode } from './assessment.js';
 import { detailsOf, type ObjectKind } from './node-details.js';
 import { byName } from './summary.js';
 
 export interface TreeNode {
   id: string;
-  kind: keyof GatewayKinds;
+  kind: keyof GatewayKinds | ObjectKind;
   name: string;
   namespace?: string;
   /** `broken`: the reason that the gateway is not ready. */
@@ -47,7 +47,7 @@ export function objectTreeOf(cache: ClusterCache, gateway: TenantGateway, verdic
 class TreeBuilder {
   readonly #nodes = new Map<string, TreeNode>();
   readonly #edges: ObjectTree['edges'] = [];
-  readonly #culprit: keyof GatewayKinds | undefined;
+  readonly #culprit: TreeNode['kind'] | undefined;
 
   constructor(
     private readonly cache: ClusterCache,
@@ -59,14 +59,14 @@ class TreeBuilder {
 
   build(): ObjectTree {
     const { metadata, spec } = this.gateway;
-    const { controllers } = this.cache.informers;
+    const { controllers } = this.cache.providerInformers;
     const tenant = this.#add(undefined, { kind: 'Tenant', name: spec.tenant ?? '', detail: '' });
     const root = this.#add(tenant, { kind: GATEWAY_KIND, name: metadata.name, detail: this.verdict.reason });
     if (!this.verdict.holds) root.state = this.#culprit === GATEWAY_KIND ? 'broken' : 'degraded';
 
     // In status mode a gateway needs no controller object, and its lack is no fault.
-    const controller = controllers.get(metadata.name);
-    const expected = controllers.synced && !this.verdict.holds && apparentMode(this.gateway) === 'full';
+    const controller = controllers?.get(metadata.name);
+    const expected = controllers?.synced && !this.verdict.holds && apparentMode(this.gateway) === 'full';
     const owner =
       controller || expected || this.#culprit === CONTROLLER_KIND
         ? this.#addObject(root, CONTROLLER_KIND, controller)
@@ -82,7 +82,7 @@ class TreeBuilder {
     const found = topology.get(kind, this.gateway.metadata.name, options.namespace);
     const node = this.#addObject(owner, kind, found?.object);
     if (!found?.object) return;
-    const stranger = foreignController(found.object, CONTROLLER_KIND);
+    const stranger = foreignOwner(found.object);
     if (stranger) {
       node.detail = `controlled by ${stranger.kind} ${stranger.name}`;
       return;

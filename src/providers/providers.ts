@@ -1,7 +1,59 @@
+import { collectionsIn } from '../gateway/objects/collections.js';
+import { PROVIDER_LABEL } from '../gateway/objects/names.js';
 import type { Observation } from '../gateway/observation.js';
-import { plan, type Write } from '../gateway/plan.js';
+import { ifOurs } from '../gateway/ownership.js';
+import { plan } from '../gateway/plan.js';
+import type { Provider, Settings } from '../gateway/provider.js';
+import { readinessOf } from '../gateway/readiness.js';
+import type { Write } from '../gateway/writes.js';
+import type { Verdict } from '../kube/conditions.js';
+import type { Collection } from '../kube/objects.js';
+import { existing } from './existing/provider.js';
+import { nginxOperator } from './nginx-operator/provider.js';
+import { unknownProvider } from './unknown.js';
+
+/** A new provider is one folder, and one entry here. */
+export const PROVIDERS: Provider[] = [nginxOperator, existing];
+
+/** The provider in charge of a gateway. It goes by the gateway, its Service, its Deployment and the facts alone. */
+export function providerOf(observation: Observation): Provider {
+  const { gateway, service, deployment, facts } = observation;
+  const { provider: asked } = gateway.spec;
+  if (facts.mode === 'status' || asked === existing.name) return existing;
+  const label =
+    ifOurs(service)?.metadata.labels?.[PROVIDER_LABEL] ??
+    ifOurs(deployment)?.metadata.labels?.[PROVIDER_LABEL] ??
+    facts.labelledBy;
+  // A provider that has made objects stays in charge until it has handed them over to the one that is asked for.
+  const labelled = PROVIDERS.find((provider) => provider.name === label && provider.tearDown);
+  const wanted = asked ? PROVIDERS.find(({ name }) => name === asked) : nginxOperator;
+  if (wanted) return labelled ?? wanted;
+  return unknownProvider(
+    labelled ?? nginxOperator,
+    asked ?? '',
+    PROVIDERS.map(({ name }) => name),
+  );
+}
 
 /** The writes that are due for one gateway, by the rules of its provider. */
 export function dueWrites(observation: Observation, now: Date): Write[] {
-  return plan(observation, now);
+  return plan(observation, providerOf(observation), now);
+}
+
+export function readiness(observation: Observation): Verdict {
+  return readinessOf(observation, providerOf(observation));
+}
+
+/** When the gateway must be planned again even if no event comes, in milliseconds since 1970. */
+export function nextDeadline(observation: Observation): number | undefined {
+  return providerOf(observation).deadline?.(observation);
+}
+
+/** Every kind that a query or a write may name, by its key. */
+export function allCollections(namespace: string, settings: Settings): Record<string, Collection> {
+  const kinds = PROVIDERS.flatMap((provider) => Object.entries(provider.kinds?.(namespace, settings) ?? {}));
+  return {
+    ...collectionsIn(namespace),
+    ...Object.fromEntries(kinds.map(([key, { collection }]) => [key, collection])),
+  };
 }

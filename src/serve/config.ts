@@ -1,4 +1,5 @@
 import type { Mode } from '../gateway/objects/types.js';
+import type { Settings } from '../gateway/provider.js';
 import type { KubeconfigSource } from '../kube/kubeconfig.js';
 import type { RedisAddress } from '../queue/redis-url.js';
 import type { ListenAddress } from '../web/server.js';
@@ -28,6 +29,8 @@ export interface ServeConfig extends ClusterConfig {
   /** Left out, workers use the default and a watcher leaves it to them. */
   rateLimit: number | undefined;
   concurrency: number;
+  /** What providers need to know. */
+  settings: Settings;
   resyncMs: number;
   shutdownGraceMs: number;
   dashboard: { password: string | undefined; actions: boolean };

@@ -1,4 +1,5 @@
-import { CONTROLLER_CRD, GATEWAY_CRD } from '../gateway/crds/gateway-crds.js';
+import { GATEWAY_CRD } from '../gateway/crds/gateway-crd.js';
+import { CONTROLLER_CRD } from '../providers/nginx-operator/crd.js';
 import { POLICY_CRD } from '../tenants/policy.js';
 
 /** Every CRD that we define. The `crds` command, the chart and the demo all take them from here. */

@@ -171,6 +171,7 @@ export class Watcher implements Role, FleetState {
     return new ClusterCache(client, {
       namespace: this.context.config.namespace,
       mode,
+      settings: this.context.config.settings,
       vital: name === LOCAL_CLUSTER,
       log,
     });

@@ -50,7 +50,7 @@ export class Worker implements Role {
 
   async runCluster({ name, queue, client, events, mode, log }: Cluster, signal: AbortSignal): Promise<void> {
     if (!queue) return;
-    const { identity, concurrency, shutdownGraceMs } = this.context.config;
+    const { identity, concurrency, shutdownGraceMs, namespace, settings } = this.context.config;
     const meter = new WorkMeter();
     const record = this.#recorderFor(name);
     const consumer = new Consumer<JobResult>(queue, {
@@ -60,7 +60,7 @@ export class Worker implements Role {
       graceMs: shutdownGraceMs,
       log,
       handle: (request, snapshot, cancelled) =>
-        runJob(request, snapshot, { client, events, mode, queue }, cancelled),
+        runJob(request, snapshot, { client, events, mode, queue, namespace, settings }, cancelled),
       putOff: ({ outcome }) => outcome === 'held',
       advise: adviseRetry,
       onRun: (run) => {

@@ -3,7 +3,7 @@ import { Gauge } from 'prom-client';
 import type { FleetState } from './fleet-state.js';
 import { type QueueStatus, readQueueStatus } from './queue-status.js';
 import type { ClusterCache } from '../watcher/cluster-cache.js';
-import { readinessOf } from '../gateway/readiness.js';
+import { readiness } from '../providers/providers.js';
 import { type Metrics, WORKQUEUE, WORKQUEUE_LABELS } from './registry.js';
 
 type Sample = [labels: Record<string, string>, value: number];
@@ -140,7 +140,7 @@ async function countByReason(cluster: string, cache: ClusterCache): Promise<Samp
     if (at % 200 === 0) await yieldToEvents();
     const observation = cache.observe(name);
     if (!observation) continue;
-    const { holds, reason } = readinessOf(observation);
+    const { holds, reason } = readiness(observation);
     const sample = samples.get(reason) ?? [{ cluster, ready: String(holds), reason }, 0];
     sample[1]++;
     samples.set(reason, sample);

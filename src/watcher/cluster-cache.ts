@@ -1,33 +1,38 @@
 import equal from 'fast-deep-equal';
+import type { Cause } from '../gateway/cause.js';
+import { type Collections, collectionsIn } from '../gateway/objects/collections.js';
+import { NEWER_SPEC_PATHS, STATUS_FIELDS } from '../gateway/objects/names.js';
+import type { Deployment, Mode } from '../gateway/objects/types.js';
+import type { Facts, Observation } from '../gateway/observation.js';
+import type { Settings, WatchedKind } from '../gateway/provider.js';
 import type { KubeClient } from '../kube/client.js';
 import { InformerSet } from '../kube/informer-set.js';
-import type { Change, Informer } from '../kube/informer.js';
-import { type KubeObject, resourceName } from '../kube/objects.js';
+import type { Informer } from '../kube/informer.js';
+import { type Collection, type KubeObject, resourceName } from '../kube/objects.js';
 import { SchemaTracker } from '../kube/schema-tracker.js';
+import { providerOf, PROVIDERS } from '../providers/providers.js';
 import { Flag } from '../runtime/flag.js';
 import { runTogether } from '../runtime/lifecycle.js';
 import { Listeners } from '../runtime/listeners.js';
 import type { Log } from '../runtime/log.js';
+import { CachedObjects } from './cached-objects.js';
 import { ClassIndex } from './class-index.js';
-import { deploymentRequests } from '../gateway/deployment-handler.js';
+import { routeEvents } from './event-routing.js';
 import { createGatewayTopology, type GatewayKinds } from './gateway-topology.js';
-import { type Collections, collectionsIn, controllersOutside } from '../gateway/objects/collections.js';
-import { classOfGateway, NEWER_SPEC_PATHS, STATUS_FIELDS } from '../gateway/objects/names.js';
-import type { Mode, NginxIngressController } from '../gateway/objects/types.js';
 import { PodTroubles } from './pod-troubles.js';
-import type { Facts, Observation } from '../gateway/observation.js';
-import { serviceRequests } from '../gateway/service-handler.js';
-import type { Cause } from '../worker/snapshot.js';
+import { recentDeletions } from './recent-deletions.js';
 
 export interface CacheOptions {
   namespace: string;
   mode: Mode;
+  settings: Settings;
   /** Whether being refused at start ends the process. A member cluster is only retried. */
   vital: boolean;
   log: Log;
 }
 
 type Informers = { [Key in keyof Collections]: Informer<ReturnType<NonNullable<Collections[Key]['trim']>>> };
+type SchemaFacts = Pick<Facts, 'statusFields' | 'prunedPaths'>;
 
 /** All that a watcher knows of one cluster, and the source of its requests. */
 export class ClusterCache {
@@ -41,19 +46,25 @@ export class ClusterCache {
   readonly filtered = new Listeners<[kind: string]>();
   readonly topology = createGatewayTopology();
   readonly informerSet: InformerSet;
+  /** The kinds that all providers share. */
   readonly informers: Informers;
+  /** The kinds that providers add, by their key. */
+  readonly providerInformers: Record<string, Informer<KubeObject>> = {};
+  readonly objects: CachedObjects;
   readonly schema: SchemaTracker;
+  /** When each lately deleted gateway went, by name. */
+  readonly deletedAt: ReadonlyMap<string, number>;
   readonly #classes: ClassIndex;
-  /** Controller objects in other namespaces. They are none of ours, but they hold ingress classes too. */
-  readonly #neighbours: Informer<NginxIngressController> | undefined;
-  #schemaFacts: Pick<Facts, 'statusFields' | 'prunedPaths'> | undefined;
+  /** The kinds that parts of a gateway's spec are copied to. */
+  readonly #specCopies: Informer<KubeObject>[] = [];
+  #schemaFacts: SchemaFacts | undefined;
   readonly #podTroubles = new PodTroubles(this.topology);
 
   constructor(
     client: KubeClient,
     readonly options: CacheOptions,
   ) {
-    const { namespace, mode, vital, log } = options;
+    const { namespace, mode, settings, vital, log } = options;
     const kinds = collectionsIn(namespace);
     const set = new InformerSet(client, log);
     const always = vital ? 'vital' : 'required';
@@ -62,28 +73,31 @@ export class ClusterCache {
     this.informers = {
       gateways: set.add(kinds.gateways, always),
       services: set.add(kinds.services, always),
-      deployments: set.add(kinds.deployments, always),
-      controllers: set.add(kinds.controllers, inFullMode),
+      deployments: set.add(withProviderDetails(kinds.deployments), always),
       ingressClasses: set.add(kinds.ingressClasses, inFullMode),
       pods: set.add(kinds.pods, 'optional'),
       ingresses: set.add(kinds.ingresses, 'optional'),
     };
-    this.#neighbours = mode === 'full' ? set.add(controllersOutside(namespace), 'optional') : undefined;
-    this.schema = new SchemaTracker(client, set, {
-      subjects: [
-        {
-          collection: kinds.gateways,
-          paths: [...STATUS_FIELDS.map((field) => `status.${field}`), ...NEWER_SPEC_PATHS],
-        },
-        ...(mode === 'full' ? [{ collection: kinds.controllers, paths: NEWER_SPEC_PATHS }] : []),
-      ],
-      vital,
-      log,
-    });
+    const added: [string, WatchedKind][] = PROVIDERS.flatMap((each) =>
+      Object.entries(each.kinds?.(namespace, settings) ?? {}),
+    );
+    for (const [key, { collection, need, shownInStatusMode, copiesSpec }] of added) {
+      if (mode === 'status' && !shownInStatusMode) continue;
+      const informer = set.add(collection, need === 'required' ? inFullMode : 'optional');
+      this.providerInformers[key] = informer;
+      if (copiesSpec && mode === 'full') this.#specCopies.push(informer);
+    }
+    const gatewayPaths = [...STATUS_FIELDS.map((field) => `status.${field}`), ...NEWER_SPEC_PATHS];
+    const subjects = [
+      { collection: kinds.gateways, paths: gatewayPaths },
+      ...this.#specCopies.map(({ collection }) => ({ collection, paths: NEWER_SPEC_PATHS })),
+    ];
+    this.schema = new SchemaTracker(client, set, { subjects, vital, log });
+    this.objects = new CachedObjects(this.#all, namespace);
+    this.deletedAt = recentDeletions(this.informers.gateways);
     this.#classes = new ClassIndex(this.informers.gateways, namespace);
     this.#feedTopology();
-    if (mode === 'full') this.#followClasses();
-    this.#handleEvents();
+    this.#routeEvents();
     this.#followState();
   }
 
@@ -99,26 +113,28 @@ export class ClusterCache {
     return this.informers.gateways.get(name)?.spec.tenant;
   }
 
-  observe(name: string): Observation | undefined {
-    const { gateways, controllers, services, deployments, ingressClasses } = this.informers;
-    const { mode, namespace } = this.options;
+  /** A gateway with its objects and facts. `explain` passes the mode that the gateway's status shows. */
+  observe(name: string, mode = this.options.mode): Observation | undefined {
+    const { gateways, services, deployments } = this.informers;
+    const { namespace, settings } = this.options;
     const gateway = gateways.get(name);
     if (!gateway) return undefined;
     const podTroubles = this.#podsKnown ? this.#podTroubles.of(name) : undefined;
-    const facts = { mode, namespace, statusFields: [], ...this.#schemaFacts, podTroubles };
-    const seen = { gateway, service: services.get(name), deployment: deployments.get(name), facts };
-    if (mode === 'status') return seen;
-    return {
-      ...seen,
-      controller: controllers.get(name),
-      ingressClass: ingressClasses.get(classOfGateway(gateway)),
-      facts: { ...facts, ...this.#classes.factsFor(gateway) },
-    };
+    const facts: Facts = { mode, namespace, statusFields: [], ...this.#schemaFacts, podTroubles };
+    const observation = { gateway, service: services.get(name), deployment: deployments.get(name), facts };
+    if (mode === 'status') return observation;
+
+    Object.assign(facts, this.#classes.factsFor(gateway), { labelledBy: this.objects.labelledBy(name) });
+    const provider = providerOf(observation);
+    for (const [field, query] of Object.entries(provider.objectsOf(gateway)))
+      Object.assign(observation, { [field]: this.objects.answer(query, name) });
+    Object.assign(facts, provider.factsOf?.(observation, this.objects, settings));
+    return observation;
   }
 
   /** Lists everything again and plans every gateway, to repair whatever was missed. */
   resync(): void {
-    for (const informer of [...Object.values(this.informers), this.#neighbours]) informer?.relist();
+    for (const informer of Object.values(this.#all)) informer.relist();
     this.schema.markStale();
     this.invalidations.emit('resync');
   }
@@ -130,19 +146,23 @@ export class ClusterCache {
     return [this.schema.problem.message ?? 'the gateway CRD is not read yet'];
   }
 
+  get #all(): Record<string, Informer<KubeObject>> {
+    return { ...this.informers, ...this.providerInformers } as object as Record<string, Informer<KubeObject>>;
+  }
+
   get #podsKnown(): boolean {
     return this.informers.pods.synced || this.informers.pods.unavailable;
   }
 
-  #readSchema(): Pick<Facts, 'statusFields' | 'prunedPaths'> | undefined {
-    const keptBy = ({ collection }: Informers[keyof Informers]): string[] | undefined =>
+  #readSchema(): SchemaFacts | undefined {
+    const keptBy = ({ collection }: { collection: Collection }): string[] | undefined =>
       this.schema.schema?.kept[resourceName(collection)];
     const gateway = keptBy(this.informers.gateways);
-    const controller = keptBy(this.informers.controllers) ?? NEWER_SPEC_PATHS;
     if (!gateway) return undefined;
+    const kept = [gateway, ...this.#specCopies.map((informer) => keptBy(informer) ?? NEWER_SPEC_PATHS)];
     return {
       statusFields: STATUS_FIELDS.filter((field) => gateway.includes(`status.${field}`)),
-      prunedPaths: NEWER_SPEC_PATHS.filter((path) => !gateway.includes(path) || !controller.includes(path)),
+      prunedPaths: NEWER_SPEC_PATHS.filter((path) => kept.some((paths) => !paths.includes(path))),
     };
   }
 
@@ -156,71 +176,88 @@ export class ClusterCache {
     }
   }
 
-  /** Runs ahead of the handlers, so that the index is current when they plan. */
-  #followClasses(): void {
-    const { gateways, controllers, ingressClasses } = this.informers;
-    const reconsider = (classes: string[], except?: string): void => {
-      if (!this.synced.value) return;
-      const claimants = classes.flatMap((each) => this.#classes.gatewaysOf(each));
-      for (const name of claimants) if (name !== except) this.requests.emit(name, 'class');
+  #routeEvents(): void {
+    const routing = {
+      mode: this.options.mode,
+      objects: this.objects,
+      classes: this.#classes,
+      isOpen: () => this.synced.value,
+      request: (name: string, cause: Cause) => this.requests.emit(name, cause),
+      onFiltered: (kind: string) => this.filtered.emit(kind),
     };
-    gateways.changes.add((change) => reconsider(this.#classes.gatewayChanged(change), nameOf(change)));
-    controllers.changes.add((change) => reconsider(this.#classes.controllerChanged(change), nameOf(change)));
-    this.#neighbours?.changes.add((change) => reconsider(this.#classes.controllerChanged(change)));
-    ingressClasses.changes.add((change) => reconsider([nameOf(change)]));
-  }
-
-  #handleEvents(): void {
-    const { gateways, controllers, services, deployments } = this.informers;
-    this.#handle(services, 'service', (change) => serviceRequests(change).map(({ name }) => name));
-    this.#handle(deployments, 'deployment', (change) => deploymentRequests(change).map(({ name }) => name));
-    // Every gateway event is planned: that is how our own writes are confirmed, and others' noticed.
-    this.#handle(gateways, 'gateway', (change) => [nameOf(change)]);
-    if (this.options.mode === 'full') this.#handle(controllers, 'controller', (change) => [nameOf(change)]);
+    for (const [kind, informer] of Object.entries(this.#all))
+      if (kind !== 'pods') routeEvents(kind, informer, routing);
     this.#podTroubles.changes.add((name) => this.requests.emit(name, 'pod'));
   }
 
-  #handle<T extends KubeObject>(
-    informer: Informer<T>,
-    cause: Cause,
-    handler: (change: Change<T>) => string[],
-  ): void {
-    informer.changes.add((change) => {
-      if (!this.synced.value) return;
-      const names = handler(change);
-      if (names.length === 0) this.filtered.emit(informer.collection.kind);
-      for (const name of names) this.requests.emit(name, change.listed ? 'resync' : cause);
-    });
-  }
-
   #followState(): void {
-    const { gateways, controllers, pods } = this.informers;
-    const updateGate = (): void => {
-      const neighboursKnown = !this.#neighbours || this.#neighbours.synced || this.#neighbours.problem.error;
-      const schemaKnown = this.schema.current && this.#schemaFacts;
-      this.synced.set(this.informerSet.synced.value && Boolean(schemaKnown && neighboursKnown));
+    const { gateways, pods, ingresses } = this.informers;
+    const awaited = this.options.mode === 'full' ? Object.values(this.providerInformers) : [];
+    const updateSynced = (): void => {
+      const tried = awaited.every(({ synced, problem }) => synced || problem.error);
+      const schemaKnown = this.schema.current && this.#schemaFacts !== undefined;
+      this.synced.set(this.informerSet.synced.value && schemaKnown && tried);
     };
-    for (const member of this.informerSet.members) member.stateChanges.add(updateGate);
+    for (const member of this.informerSet.members) member.stateChanges.add(updateSynced);
     this.schema.changes.add(() => {
       const previous = this.#schemaFacts;
       this.#schemaFacts = this.#readSchema();
       if (previous && !equal(previous, this.#schemaFacts)) {
         // The server prunes as it reads, so cached objects may now differ from what it would send.
-        gateways.relist();
-        controllers.relist();
+        for (const informer of [gateways, ...this.#specCopies]) informer.relist();
         this.invalidations.emit('schema');
       }
-      updateGate();
+      updateSynced();
     });
-    let podsKnown = false;
-    pods.stateChanges.add(() => {
-      if (podsKnown === this.#podsKnown) return;
-      podsKnown = this.#podsKnown;
-      this.invalidations.emit('pod');
-    });
+    onChangeOf(
+      pods,
+      () => this.#podsKnown,
+      () => this.invalidations.emit('pod'),
+    );
+    // Providers' facts say which of their kinds are listed, and which are forbidden or not installed.
+    for (const informer of awaited)
+      onChangeOf(
+        informer,
+        () => listState(informer),
+        () => this.invalidations.emit('schema'),
+      );
+    onChangeOf(
+      ingresses,
+      () => listState(ingresses),
+      () => {
+        for (const { metadata, spec } of this.synced.value ? gateways.values() : [])
+          if (spec.provider ?? this.objects.labelledBy(metadata.name))
+            this.requests.emit(metadata.name, 'ingress');
+      },
+    );
   }
 }
 
-function nameOf({ old, current }: Change<KubeObject>): string {
-  return (current ?? old)?.metadata.name ?? '';
+function listState({ synced, unavailable }: Pick<Informer<KubeObject>, 'synced' | 'unavailable'>): string {
+  return synced ? 'listed' : unavailable ? 'unavailable' : 'awaited';
+}
+
+function onChangeOf(
+  { stateChanges }: Pick<Informer<KubeObject>, 'stateChanges'>,
+  read: () => unknown,
+  act: () => void,
+): void {
+  let last = read();
+  stateChanges.add(() => {
+    if (last === read()) return;
+    last = read();
+    act();
+  });
+}
+
+/** Keeps, besides the trimmed Deployment, what the provider that made it compares. */
+function withProviderDetails(deployments: Collection<Deployment>): Collection<Deployment> {
+  return {
+    ...deployments,
+    trim(whole) {
+      const trimmed = deployments.trim?.(whole) ?? whole;
+      const details = PROVIDERS.map((provider) => provider.detailsOf?.(whole)).find(Boolean);
+      return details ? { ...trimmed, details } : trimmed;
+    },
+  };
 }

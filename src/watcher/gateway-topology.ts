@@ -2,20 +2,12 @@ import type { KubeObject } from '../kube/objects.js';
 import { Topology } from '../topology/topology.js';
 import type { Ingress } from '../gateway/objects/ingress.js';
 import { classOfGateway } from '../gateway/objects/names.js';
-import type {
-  Deployment,
-  IngressClass,
-  NginxIngressController,
-  Pod,
-  Service,
-  TenantGateway,
-} from '../gateway/objects/types.js';
+import type { Deployment, IngressClass, Pod, Service, TenantGateway } from '../gateway/objects/types.js';
 import { ifOurs } from '../gateway/ownership.js';
 
 export interface GatewayKinds {
   Tenant: never;
   TenantGateway: TenantGateway;
-  NginxIngressController: NginxIngressController;
   Service: Service;
   Deployment: Deployment;
   Pod: Pod;
@@ -30,7 +22,6 @@ export function createGatewayTopology(): Topology<GatewayKinds> {
     kinds: {
       Tenant: 'virtual',
       TenantGateway: 'cluster',
-      NginxIngressController: 'namespaced',
       Service: 'namespaced',
       Deployment: 'namespaced',
       Pod: 'namespaced',
@@ -39,9 +30,8 @@ export function createGatewayTopology(): Topology<GatewayKinds> {
     },
     relations: [
       { parent: 'Tenant', child: 'TenantGateway', by: 'name', fromChild: ({ spec }) => spec.tenant },
-      { parent: 'TenantGateway', child: 'NginxIngressController', by: 'name' },
-      { parent: 'NginxIngressController', child: 'Service', ...belongs },
-      { parent: 'NginxIngressController', child: 'Deployment', ...belongs },
+      { parent: 'TenantGateway', child: 'Service', ...belongs },
+      { parent: 'TenantGateway', child: 'Deployment', ...belongs },
       { parent: 'Service', child: 'Pod', by: 'selector', selector: ({ spec }) => spec.selector },
       {
         parent: 'Deployment',

@@ -1,9 +1,9 @@
+import { hasWrittenStatus } from '../gateway/objects/names.js';
 import { findCondition } from '../kube/conditions.js';
 import type { EventRecorder } from '../kube/event-recorder.js';
 import type { Collection } from '../kube/objects.js';
 import type { Evaluation } from './controller.js';
-import { blockerOf } from '../providers/nginx-operator/blockers.js';
-import { readinessOf } from '../gateway/readiness.js';
+import { providerOf, readiness } from '../providers/providers.js';
 
 /** Records an Event when a gateway settles on another Ready reason. It works where the CRD prunes conditions, too. */
 export class ReadinessEvents {
@@ -20,10 +20,12 @@ export class ReadinessEvents {
       return;
     }
     const { gateway } = observation;
-    const { holds, reason, message } = readinessOf(observation);
+    if (writes.length > 0 && this.#reasons.has(name)) return;
+    const { holds, reason, message } = readiness(observation);
     if (!this.#reasons.has(name)) {
-      // What we merely find on taking over is no news, unless it is a blocker that no status can show.
-      const found = cause !== 'gateway' && gateway.status && !blockerOf(observation) ? reason : '';
+      // A reason that held before we started is no news, unless it is a blocker and the CRD keeps no conditions.
+      const blocked = !holds && reason !== 'Deleting' && providerOf(observation).blocker(observation);
+      const found = cause !== 'gateway' && hasWrittenStatus(gateway) && !blocked ? reason : '';
       this.#reasons.set(name, findCondition(gateway.status?.conditions, 'Ready')?.reason ?? found);
     }
     if (writes.length > 0 || this.#reasons.get(name) === reason) return;

@@ -1,11 +1,12 @@
+import { hasWrittenStatus } from '../gateway/objects/names.js';
 import type { KubeObject } from '../kube/objects.js';
 import type { Write } from '../gateway/plan.js';
 import type { Snapshot } from './snapshot.js';
 
 /**
- * Whether a plan made from a snapshot may be carried out with no look at the live objects.
- * The write is conditional on the gateway's version, but nothing fences the Service, so a cache
- * that lags must not get to undo a newer status, blank one, or create or delete anything.
+ * Whether a plan made from a snapshot may be carried out without reading the live objects.
+ * The write fails if the gateway has changed since, but not if the Service has. So a cache that lags must not
+ * get to undo a newer status, empty one, or create or delete anything.
  */
 export function mayTrustSnapshot({ observation, cause }: Snapshot, writes: Write[]): boolean {
   const [write] = writes;
@@ -17,8 +18,8 @@ export function mayTrustSnapshot({ observation, cause }: Snapshot, writes: Write
     (addresses?.length && write.status.addresses?.length === 0)
   )
     return false;
-  // A status that was never written cannot be set back.
-  if (!gateway.status) return cause !== 'lost' && cause !== 'manual';
+  // A status that was never written cannot be replaced by an older one.
+  if (!hasWrittenStatus(gateway)) return cause !== 'lost' && cause !== 'manual';
 
   const fresh = (object: KubeObject | undefined, kind: string): boolean =>
     (cause === kind || cause === 'start') && changedAfter(object, gateway);
@@ -31,8 +32,8 @@ export function mayTrustSnapshot({ observation, cause }: Snapshot, writes: Write
 }
 
 /**
- * Versions of different kinds are comparable only while one etcd holds both, as is usual. Where it
- * does not, this either sends more requests down the live path or leaves the cause to decide alone.
+ * Versions of different kinds can be compared only if one etcd holds both, as is usual. With several, this is
+ * either always false, so that workers read live objects, or always true, so that the cause decides alone.
  */
 function changedAfter(object: KubeObject | undefined, gateway: KubeObject): boolean {
   return Number(object?.metadata.resourceVersion) > Number(gateway.metadata.resourceVersion);

@@ -1,17 +1,18 @@
-import type { KubeClient } from '../kube/client.js';
-import { ApiError, hasStatus } from '../kube/errors.js';
-import type { EventRecorder } from '../kube/event-recorder.js';
-import { finalizersWith } from '../kube/finalizers.js';
-import { messageOf } from '../runtime/errors.js';
+import equal from 'fast-deep-equal';
 import { describeWrite } from '../gateway/describe-write.js';
-import { mayTrustSnapshot } from './fast-path.js';
-import { type Collections, collectionsIn } from '../gateway/objects/collections.js';
-import { classOfGateway, GATEWAY_FINALIZER } from '../gateway/objects/names.js';
+import { planObjects, releases } from '../gateway/lifecycle.js';
 import type { Mode, TenantGateway } from '../gateway/objects/types.js';
-import { plan, type Write } from '../gateway/plan.js';
-import { controllerPatch } from '../providers/nginx-operator/controller-object.js';
-import type { Observation } from '../gateway/observation.js';
-import { planStatus } from '../gateway/status.js';
+import { foundIn, type Observation, type Query, withObject } from '../gateway/observation.js';
+import { planStatus } from '../gateway/plan.js';
+import type { Settings } from '../gateway/provider.js';
+import { idOf, type ObjectWrite, pathsOf, type StatusWrite } from '../gateway/writes.js';
+import type { KubeClient } from '../kube/client.js';
+import { ApiError, hasStatus, isOutage } from '../kube/errors.js';
+import type { EventRecorder } from '../kube/event-recorder.js';
+import { allCollections, providerOf } from '../providers/providers.js';
+import { messageOf } from '../runtime/errors.js';
+import { mayTrustSnapshot } from './fast-path.js';
+import { LiveObjects } from './live-objects.js';
 import type { PlannedSnapshot } from './snapshot.js';
 
 /** After this many conflicts in a row the request fails, and backs off like any other. */
@@ -22,6 +23,9 @@ export interface ReconcileContext {
   events: EventRecorder;
   /** This worker's own mode. In `status` it makes no other write, whatever the watcher's mode is. */
   mode: Mode;
+  /** This worker's own gateway namespace and settings. */
+  namespace: string;
+  settings: Settings;
 }
 
 /** Carries out one gateway's plan, and returns the writes made, in words. */
@@ -35,149 +39,184 @@ export async function reconcile(
     await run.converge();
     return run.made;
   } catch (error) {
-    const { gateway, facts } = snapshot.observation;
-    if (context.mode === 'full' && isRefusal(error)) {
-      const occurrence = { type: 'Warning', reason: 'ReconcileFailed', message: messageOf(error) } as const;
-      context.events.record(collectionsIn(facts.namespace).gateways, gateway, occurrence);
-    }
+    if (context.mode === 'full' && isRefusal(error))
+      run.record({ type: 'Warning', reason: 'ReconcileFailed', message: messageOf(error) });
     throw error;
   }
 }
 
 class Reconciliation {
   readonly made: string[] = [];
-  readonly #kinds: Collections;
+  readonly #live: LiveObjects;
+  #attempt = 1;
 
   constructor(
     private readonly snapshot: PlannedSnapshot,
     private readonly context: ReconcileContext,
     private readonly signal: AbortSignal,
   ) {
-    this.#kinds = collectionsIn(snapshot.observation.facts.namespace);
+    const { observation } = snapshot;
+    const collections = allCollections(observation.facts.namespace, context.settings);
+    this.#live = new LiveObjects(context.client, collections, observation, signal);
   }
 
   async converge(): Promise<void> {
-    const cached = this.snapshot.writes;
-    let trusted = mayTrustSnapshot(this.snapshot, cached);
-    for (let attempt = 1; ; attempt++, trusted = false) {
-      const observation = trusted ? this.snapshot.observation : await this.#observeLive();
-      if (!observation) return;
+    for (; ; this.#attempt++) {
       try {
-        return await this.#carryOut(observation, trusted ? cached : this.#plan(observation));
+        return await this.#tryOnce();
       } catch (error) {
         if (!(error instanceof Outdated)) throw error;
-        if (attempt === MAX_ATTEMPTS) throw error.cause;
+        if (this.#attempt === MAX_ATTEMPTS) throw error.cause;
       }
     }
   }
 
-  #plan(observation: Observation): Write[] {
-    return this.context.mode === 'full' ? plan(observation, new Date()) : planStatus(observation, new Date());
+  record(occurrence: Parameters<EventRecorder['record']>[2]): void {
+    this.context.events.record(
+      this.#live.collection('gateways'),
+      this.snapshot.observation.gateway,
+      occurrence,
+    );
   }
 
-  /** Nothing, if the gateway is gone or the snapshot's facts are not about it: the watcher then asks again. */
-  async #observeLive(): Promise<Observation | undefined> {
-    const { client, mode } = this.context;
-    const {
-      gateway: cached,
-      facts,
-      controller: cachedController,
-      ingressClass: cachedClass,
-    } = this.snapshot.observation;
-    const { name, uid } = cached.metadata;
-    const full = mode === 'full' && facts.mode === 'full';
-    // Before the gateway, or an object that an orphaning delete has just freed would look up for adoption.
-    const controller = full ? await client.get(this.#kinds.controllers, name, this.signal) : cachedController;
-    // Before the rest, so that its version fences every status written from newer reads than ours.
-    const gateway = await client.get(this.#kinds.gateways, name, this.signal);
-    if (gateway?.metadata.uid !== uid || classOfGateway(gateway) !== classOfGateway(cached)) return undefined;
-    const [service, deployment, ingressClass] = await Promise.all([
-      client.get(this.#kinds.services, name, this.signal),
-      client.get(this.#kinds.deployments, name, this.signal),
-      full ? this.#liveClass(gateway) : cachedClass,
-    ]);
-    return { gateway, controller, service, deployment, ingressClass, facts };
+  async #tryOnce(): Promise<void> {
+    const { observation: cached, writes, cause } = this.snapshot;
+    const first = this.#attempt === 1;
+    if (first && mayTrustSnapshot(this.snapshot, writes))
+      return this.#writeStatus(cached.gateway, writes[0] as StatusWrite);
+
+    const gateway = await this.#live.gateway();
+    if (!gateway) return;
+    const { resourceVersion, deletionTimestamp } = gateway.metadata;
+    const suspect = !first || cause === 'lost' || cause === 'manual';
+    const statusOnly = writes.every(({ type }) => type === 'status');
+    // Usually our last run wrote this version, and the watcher has yet to see it. It asks again if more is due.
+    if (!suspect && !statusOnly && resourceVersion !== cached.gateway.metadata.resourceVersion) return;
+
+    const mayWriteObjects = this.context.mode === 'full' && cached.facts.mode === 'full';
+    if (!mayWriteObjects || (statusOnly && cause !== 'manual')) {
+      const seen = await this.#live.observe(
+        gateway,
+        (field) => field === 'service' || field === 'deployment',
+      );
+      if (!seen) return;
+      if (!mayWriteObjects || planObjects(seen, providerOf(seen), new Date()).length === 0)
+        return this.#finishWithStatus(seen);
+    }
+
+    this.#checkSettings();
+    const absent = (field: string): boolean => [foundIn(cached, field) ?? []].flat().length === 0;
+    const reads = (field: string, { trustAbsence }: Query): boolean =>
+      suspect || Boolean(deletionTimestamp) || !trustAbsence || !absent(field);
+    const seen = await this.#live.observe(gateway, reads);
+    if (seen) await this.#carryOut(seen);
   }
 
-  /** A name that the API would not take in a path names no class. */
-  async #liveClass(gateway: TenantGateway): Promise<Observation['ingressClass']> {
-    const className = classOfGateway(gateway);
-    const addressable = /^[a-z\d][a-z\d.-]{0,252}$/.test(className);
-    return addressable
-      ? this.context.client.get(this.#kinds.ingressClasses, className, this.signal)
-      : undefined;
+  /** Anybody who can write to Redis can forge a snapshot, so it must not choose a pod's image or namespace. */
+  #checkSettings(): void {
+    const { settings, namespace } = this.snapshot.observation.facts;
+    const own = JSON.parse(JSON.stringify(this.context.settings)) as Settings;
+    if (settings && (namespace !== this.context.namespace || !equal(settings, own))) {
+      throw new Error(
+        "this worker's --namespace, --traefik or --traefik-image differs from the watcher's; give both the same",
+      );
+    }
   }
 
-  async #carryOut(observation: Observation, writes: Write[]): Promise<void> {
-    let { gateway } = observation;
-    for (const write of writes) {
+  /** Plans again after each write, since what the API server stored, or refused, decides what is due next. */
+  async #carryOut(start: Observation): Promise<void> {
+    const provider = providerOf(start);
+    const now = new Date();
+    const made = new Set<string>();
+    const refused = new Map<string, unknown>();
+    let seen = start;
+    let due = planObjects(seen, provider, now);
+    for (;;) {
+      const write = due.find((each) => !refused.has(idOf(each)) || !each.independent);
+      if (!write || refused.has(idOf(write))) break;
       try {
-        gateway = await this.#write(write, gateway);
+        // As a failure this backs off. As a success it would be due again at once, for ever.
+        if (made.has(idOf(write)))
+          throw new Refused(`a webhook or the CRD undoes our attempt to ${write.description}`);
+        seen = await this.#writeObject(write, seen);
+        made.add(idOf(write));
+        if (releases(start, [write])) return;
       } catch (error) {
-        // For a create, 404 is about the namespace; for the others the object has just gone.
-        if (hasStatus(error, 409) || (hasStatus(error, 404) && write.type !== 'create-controller')) {
-          throw new Outdated('changed meanwhile', { cause: error });
-        }
-        if (write.type !== 'status' && isRefusal(error)) {
-          // Tenants still need their ports, and a Ready condition. The first failure is the one to report.
-          const [status] = planStatus({ ...observation, gateway }, new Date());
-          if (status) await this.#write(status, gateway).catch(() => undefined);
-        }
-        throw error;
+        if (!isRefusal(error)) throw error;
+        refused.set(idOf(write), error);
+        seen = {
+          ...seen,
+          refusals: [...(seen.refusals ?? []), { id: idOf(write), message: messageOf(error) }],
+        };
       }
+      due = planObjects(seen, provider, now);
+    }
+
+    // A refusal no longer counts if the provider has found another way.
+    const refusals = seen.refusals?.filter(({ id }) => due.some((write) => idOf(write) === id)) ?? [];
+    if (!refusals[0]) return this.#finishWithStatus({ ...seen, refusals });
+    // Tenants still need their ports and conditions. The refusal is the failure to report.
+    await this.#finishWithStatus({ ...seen, refusals }).catch(() => undefined);
+    throw refused.get(refusals[0].id);
+  }
+
+  async #writeObject(write: ObjectWrite, seen: Observation): Promise<Observation> {
+    await this.#checkPreconditions(write, seen.gateway);
+    const current = await this.#live.write(write).catch((error: unknown) => {
+      // We read no such object, several times over, so it is one that our queries do not find.
+      if (write.type === 'create' && hasStatus(error, 409) && this.#attempt === MAX_ATTEMPTS)
+        throw new Refused(error.message);
+      // For a create, 404 is about the namespace or the kind. For the others, the object has just gone.
+      const outdated = hasStatus(error, 409) || (hasStatus(error, 404) && write.type !== 'create');
+      throw outdated ? new Outdated('changed meanwhile', { cause: error }) : error;
+    });
+    this.made.push(write.description);
+    if (write.event) this.record({ type: 'Normal', ...write.event });
+    if (write.kind === 'gateways') return { ...seen, gateway: current as TenantGateway };
+    const old = write.type === 'create' ? undefined : write.target;
+    return withObject(seen, this.#live.queries, write.kind, { old, current });
+  }
+
+  async #checkPreconditions(write: ObjectWrite, gateway: TenantGateway): Promise<void> {
+    if (write.requires) {
+      const { kind, name, objection } = write.requires;
+      const problem = objection(await this.#live.get(kind, name));
+      if (problem) throw new Refused(`cannot ${write.description}: ${problem}`);
+    }
+    // `kubectl delete --cascade=orphan` may have freed the object since we read the gateway. Adopting it again
+    // would get it deleted after all.
+    if (write.type === 'patch' && pathsOf(write.patch).includes('metadata.ownerReferences')) {
+      const latest = await this.#live.gateway();
+      if (latest?.metadata.uid !== gateway.metadata.uid || latest.metadata.deletionTimestamp)
+        throw new Outdated('deleted meanwhile', { cause: new Error('the gateway is being deleted') });
     }
   }
 
-  /** Returns the gateway as it is afterwards. */
-  async #write(write: Write, gateway: TenantGateway): Promise<TenantGateway> {
-    const { client, events } = this.context;
-    const { gateways, controllers, ingressClasses } = this.#kinds;
-    let updated = gateway;
-    switch (write.type) {
-      case 'status':
-        updated = await client.patch(gateways, gateway, { status: write.status }, this.signal, 'status');
-        break;
-      case 'add-finalizer':
-      case 'remove-finalizer': {
-        const finalizers = finalizersWith(gateway, GATEWAY_FINALIZER, write.type === 'add-finalizer');
-        updated = await client.patch(gateways, gateway, { metadata: { finalizers } }, this.signal);
-        break;
-      }
-      case 'create-controller':
-        await client.create(controllers, write.object, this.signal);
-        events.record(gateways, gateway, {
-          type: 'Normal',
-          reason: 'Created',
-          message: 'Created the NginxIngressController.',
-        });
-        break;
-      case 'update-controller': {
-        const stored = await client.patch(controllers, write.target, write.patch, this.signal);
-        const patch = controllerPatch(gateway, stored, this.snapshot.observation.facts.prunedPaths);
-        // As a failure it backs off; as a success it would be due again at once, for ever.
-        if (patch)
-          throw new NotKept(
-            `a webhook or the CRD undoes our attempt to ${describeWrite({ ...write, patch })}`,
-          );
-        break;
-      }
-      case 'delete-controller':
-        await client.delete(controllers, write.target, this.signal);
-        break;
-      case 'delete-class':
-        await client.delete(ingressClasses, write.target, this.signal);
-        break;
+  async #finishWithStatus(seen: Observation): Promise<void> {
+    const [write] = planStatus(seen, providerOf(seen), new Date());
+    if (write) await this.#writeStatus(seen.gateway, write);
+  }
+
+  async #writeStatus(gateway: TenantGateway, write: StatusWrite): Promise<void> {
+    const gateways = this.#live.collection('gateways');
+    try {
+      await this.context.client.patch(gateways, gateway, { status: write.status }, this.signal, 'status');
+    } catch (error) {
+      throw hasStatus(error, 404, 409) ? new Outdated('changed meanwhile', { cause: error }) : error;
     }
     this.made.push(describeWrite(write));
-    return updated;
   }
 }
 
+/** An object changed between our read and our write. */
 class Outdated extends Error {}
 
-class NotKept extends Error {}
+/** A write that cannot be made, or does not last, although the API server did not answer with a refusal. */
+class Refused extends Error {}
 
-/** The API server is there, and will not have it. */
+/** Whether the API server works and will not have this write. */
 function isRefusal(error: unknown): boolean {
-  return error instanceof NotKept || (error instanceof ApiError && !hasStatus(error, 409, 429));
+  return (
+    error instanceof Refused || (error instanceof ApiError && !hasStatus(error, 409, 429) && !isOutage(error))
+  );
 }

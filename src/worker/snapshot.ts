@@ -1,24 +1,11 @@
-import type { NamespacedName } from '../queue/request.js';
-import { plan, type Write } from '../gateway/plan.js';
+import type { Cause } from '../gateway/cause.js';
 import type { Observation } from '../gateway/observation.js';
+import type { Write } from '../gateway/writes.js';
+import { nginxOperator } from '../providers/nginx-operator/provider.js';
+import { dueWrites, providerOf } from '../providers/providers.js';
+import type { NamespacedName } from '../queue/request.js';
 
-/**
- * Why a gateway was looked at: an event on one of these kinds, or
- * `start` (a new leader's first pass), `resync`, `lost` (added again) and `manual` (the dashboard).
- */
-export type Cause =
-  | 'service'
-  | 'deployment'
-  | 'gateway'
-  | 'controller'
-  | 'class'
-  | 'pod'
-  | 'schema'
-  | 'policy'
-  | 'start'
-  | 'resync'
-  | 'lost'
-  | 'manual';
+export type { Cause };
 
 /** What a watcher leaves in Redis for the worker. This is stored data: only add optional fields. */
 export interface Snapshot {
@@ -35,11 +22,22 @@ export interface PlannedSnapshot extends Snapshot {
   writes: Write[];
 }
 
+/** Workers of version 0.1 know only kubegems' operator, and would give any other gateway an nginx. */
+export function needsCurrentWorker(observation: Observation): boolean {
+  return observation.facts.mode === 'full' && providerOf(observation) !== nginxOperator;
+}
+
+/** The form in which a snapshot goes into Redis. A worker of version 0.1 skips one that is wrapped. */
+export function toStored(snapshot: Snapshot): object {
+  return needsCurrentWorker(snapshot.observation) ? { wrapped: snapshot } : snapshot;
+}
+
 /** A snapshot that cannot be planned from counts as none, and the watcher then sends another. */
 export function parseSnapshot(text: string | null, request: NamespacedName): PlannedSnapshot | undefined {
   try {
-    const snapshot = JSON.parse(text ?? '') as Snapshot;
-    const writes = plan(snapshot.observation, new Date());
+    const stored = JSON.parse(text ?? '') as Snapshot & { wrapped?: Snapshot };
+    const snapshot = stored.wrapped ?? stored;
+    const writes = dueWrites(snapshot.observation, new Date());
     const { gateway, facts } = snapshot.observation;
     const { name, resourceVersion } = gateway.metadata;
     const itsOwn = name === request.name && facts.namespace === request.namespace;
@@ -50,9 +48,4 @@ export function parseSnapshot(text: string | null, request: NamespacedName): Pla
   } catch {
     return undefined;
   }
-}
-
-/** The form in which a snapshot goes into Redis. */
-export function toStored(snapshot: Snapshot): object {
-  return snapshot;
 }

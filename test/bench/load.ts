@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { GATEWAY_FINALIZER, operatorControllerFor } from '../../src/gateway/objects/names.js';
+import { GATEWAY_FINALIZER, ingressControllerFor } from '../../src/gateway/objects/names.js';
 import { newController } from '../../src/providers/nginx-operator/controller-object.js';
 import { summarizePorts } from '../../src/gateway/ports.js';
 import { Informer } from '../../src/kube/informer.js';
@@ -62,7 +62,7 @@ export class Load {
       await cluster.create('pod', { metadata: { ...metadata, name: `${name}-pod` }, spec: podSpec });
       await cluster.create('ingressClass', {
         metadata: { name },
-        spec: { controller: operatorControllerFor(name) },
+        spec: { controller: ingressControllerFor(name) },
       });
     });
     this.names = names;

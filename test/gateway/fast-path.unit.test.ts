@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { mayTrustSnapshot } from '../../src/worker/fast-path.js';
-import { plan } from '../../src/gateway/plan.js';
+import { dueWrites as plan } from '../../src/providers/providers.js';
 import { httpPort, service } from '../support/objects.js';
 import { converged, NOW, observation, stored } from './observations.js';
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { GATEWAY_FINALIZER, STATUS_FIELDS } from '../../src/gateway/objects/names.js';
-import { plan } from '../../src/gateway/plan.js';
+import { withObject, workloadOf } from '../../src/gateway/observation.js';
+import { dueWrites as plan, providerOf } from '../../src/providers/providers.js';
 import { controllerOwner, deployment, gateway, NAMESPACE, service } from '../support/objects.js';
 
 export const NOW = new Date('2026-01-02T03:04:05Z');
@@ -36,19 +37,31 @@ export function converged(start) {
 
 /** What the API server would hold after these writes. */
 export function apply(start, writes) {
-  const next = structuredClone(start);
+  let next = structuredClone(start);
+  const queries = {
+    gateway: { kind: 'gateways', name: next.gateway.metadata.name },
+    ...workloadOf(next.gateway),
+    ...providerOf(next).objectsOf(next.gateway),
+  };
   for (const write of JSON.parse(JSON.stringify(writes))) {
-    const { metadata } = next.gateway;
-    const others = (metadata.finalizers ?? []).filter((each) => each !== GATEWAY_FINALIZER);
-    if (write.type === 'status') next.gateway.status = mergePatch(next.gateway.status, write.status);
-    if (write.type === 'add-finalizer') metadata.finalizers = [...others, GATEWAY_FINALIZER];
-    if (write.type === 'remove-finalizer') metadata.finalizers = others;
-    if (write.type === 'create-controller') next.controller = stored(write.object);
-    if (write.type === 'update-controller') next.controller = mergePatch(next.controller, write.patch);
-    if (write.type === 'delete-controller') next.controller = undefined;
-    if (write.type === 'delete-class') next.ingressClass = undefined;
+    if (write.type === 'status') {
+      next.gateway.status = mergePatch(next.gateway.status, write.status);
+      continue;
+    }
+    const current =
+      write.type === 'create'
+        ? stored(write.object)
+        : write.type === 'patch'
+          ? mergePatch(write.target, write.patch)
+          : undefined;
+    next = withObject(next, queries, write.kind, { old: write.target, current });
   }
   return next;
+}
+
+/** Such as `create controllers`. */
+export function stepsOf(writes) {
+  return writes.map(({ type, kind }) => (kind ? `${type} ${kind}` : type));
 }
 
 function mergePatch(target, patch) {

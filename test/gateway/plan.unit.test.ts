@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { GATEWAY_FINALIZER } from '../../src/gateway/objects/names.js';
-import { plan } from '../../src/gateway/plan.js';
+import { dueWrites as plan } from '../../src/providers/providers.js';
 import { serviceRequests } from '../../src/gateway/service-handler.js';
 import { condition, gateway, httpPort, service } from '../support/objects.js';
 import {
@@ -12,12 +12,13 @@ import {
   converged,
   NOW,
   observation,
+  stepsOf,
   stored,
 } from './observations.js';
 
 const SEEDED = { seed: 20260102, numRuns: 400 };
 const LATER = new Date(NOW.getTime() + 60_000);
-const typesOf = (seen) => plan(seen, LATER).map(({ type }) => type);
+const typesOf = (seen) => stepsOf(plan(seen, LATER));
 const withSpec = (seen, spec) => ({ ...seen, gateway: { ...seen.gateway, spec } });
 
 describe('for any objects', () => {
@@ -79,7 +80,7 @@ describe('for any objects', () => {
 });
 
 test('a new gateway gets the finalizer, then its controller object, then status', () => {
-  expect(typesOf(observation())).toEqual(['add-finalizer', 'create-controller', 'status']);
+  expect(typesOf(observation())).toEqual(['patch gateways', 'create controllers', 'status']);
 });
 
 test("ports are written in the Service's order", () => {
@@ -146,6 +147,37 @@ test.for(['not json', '[1]', '{"spec.configMapData":7}', '{"metadata":["name"],"
     expect(converged(seen).controller).toEqual(intact);
   },
 );
+
+describe('spec.provider', () => {
+  const asking = (provider, metadata = {}) =>
+    observation({ gateway: stored(gateway('shop', { provider }, metadata)) });
+
+  test('existing gets a status and nothing else', () => {
+    expect(typesOf(asking('existing'))).toEqual(['status']);
+    const { gateway: done } = converged(asking('existing'));
+    expect(condition(done).status).toBe('True');
+    expect(condition(done, 'Applied')).toBeUndefined();
+  });
+
+  test('existing loses the finalizer that it had, and keeps the others', () => {
+    const seen = converged(asking('existing', { finalizers: [GATEWAY_FINALIZER, 'other'] }));
+    expect(seen.gateway.metadata.finalizers).toEqual(['other']);
+  });
+
+  test('that is unknown changes nothing, says so, and does not hold up a delete', () => {
+    let seen = converged(
+      withSpec(converged(observation()), { tenant: 'acme', replicas: 5, provider: 'Traefik' }),
+    );
+    expect(seen.controller.spec.replicas).toBe(1);
+    expect(condition(seen.gateway)).toMatchObject({
+      reason: 'InvalidSpec',
+      message: expect.stringContaining('"Traefik" is unknown'),
+    });
+    seen.gateway.metadata.deletionTimestamp = NOW.toISOString();
+    seen = converged(converged(seen));
+    expect([seen.controller, seen.gateway.metadata.finalizers]).toEqual([undefined, []]);
+  });
+});
 
 function pathsIn(value, prefix = '') {
   if (typeof value !== 'object' || Array.isArray(value)) return [prefix];

@@ -47,6 +47,8 @@ spec:
         - type: date
           name: Age
           jsonPath: .metadata.creationTimestamp
+      selectableFields:
+        - jsonPath: .spec.tenant
       schema:
         openAPIV3Schema:
           type: object
@@ -66,6 +68,9 @@ spec:
                 tenant:
                   type: string
                   description: The tenant that the gateway serves.
+                provider:
+                  type: string
+                  description: "Who makes the Service and pods: traefik, nginx-operator or existing. Left out, nginx-operator, unless the objects are labelled as those of traefik."
                 type:
                   type: string
                   description: "The Service's type: NodePort, LoadBalancer or ClusterIP. Left out, NodePort."
@@ -78,7 +83,7 @@ spec:
                 replicas:
                   type: integer
                   format: int32
-                  description: The number of nginx pods. Left out, 1.
+                  description: The number of proxy pods. Left out, 1.
                   nullable: true
                 image:
                   type: object
@@ -259,6 +264,8 @@ spec:
                   type: integer
                   format: int64
                   description: The generation that was reconciled.
+              default:
+                observedGeneration: -1
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -311,7 +318,7 @@ spec:
                 replicas:
                   type: integer
                   format: int32
-                  description: The number of nginx pods. Left out, 1.
+                  description: The number of proxy pods. Left out, 1.
                   nullable: true
                 image:
                   type: object

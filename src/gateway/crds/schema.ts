@@ -66,11 +66,22 @@ export interface CrdOptions {
   shortNames?: string[];
   description: string;
   columns: Column[];
+  /** Paths that `--field-selector` may name. */
+  selectable?: string[];
   spec: Schema;
   status: Schema;
 }
 
-export function defineCrd({ of, scope, shortNames, description, columns, spec, status }: CrdOptions): object {
+export function defineCrd({
+  of,
+  scope,
+  shortNames,
+  description,
+  columns,
+  selectable,
+  spec,
+  status,
+}: CrdOptions): object {
   const { kind, plural } = of;
   const [group, version] = of.apiVersion.split('/');
   const age = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
@@ -90,6 +101,7 @@ export function defineCrd({ of, scope, shortNames, description, columns, spec, s
           storage: true,
           subresources: { status: {} },
           additionalPrinterColumns: [...columns, age].map((column) => ({ type: 'string', ...column })),
+          selectableFields: selectable?.map((jsonPath) => ({ jsonPath })),
           schema: { openAPIV3Schema: object(root, description) },
         },
       ],

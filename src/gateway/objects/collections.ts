@@ -1,20 +1,12 @@
 import type { Collection, Metadata } from '../../kube/objects.js';
-import { CONTROLLER_API, CONTROLLER_KIND, GATEWAY_API, GATEWAY_KIND } from './names.js';
+import { GATEWAY_API, GATEWAY_KIND, PROVIDER_LABEL } from './names.js';
 import { type Ingress, trimIngress } from './ingress.js';
 import { digestPod } from './pod-digest.js';
 import { withoutTracking } from './tracking.js';
-import type {
-  Deployment,
-  IngressClass,
-  NginxIngressController,
-  Pod,
-  Service,
-  TenantGateway,
-} from './types.js';
+import type { Deployment, IngressClass, Pod, Service, TenantGateway } from './types.js';
 
 export interface Collections {
   gateways: Collection<TenantGateway>;
-  controllers: Collection<NginxIngressController>;
   services: Collection<Service>;
   deployments: Collection<Deployment>;
   ingressClasses: Collection<IngressClass>;
@@ -22,17 +14,10 @@ export interface Collections {
   ingresses: Collection<Ingress>;
 }
 
-/** The kinds that make up a gateway, each trimmed to the fields that we read. */
+/** The kinds that all providers share, each trimmed to the fields that we read. */
 export function collectionsIn(namespace: string): Collections {
   return {
     gateways: { apiVersion: GATEWAY_API, kind: GATEWAY_KIND, plural: 'tenantgateways', trim: trimGateway },
-    controllers: {
-      apiVersion: CONTROLLER_API,
-      kind: CONTROLLER_KIND,
-      plural: 'nginxingresscontrollers',
-      namespace,
-      trim: trimController,
-    },
     services: { apiVersion: 'v1', kind: 'Service', plural: 'services', namespace, trim: trimService },
     deployments: {
       apiVersion: 'apps/v1',
@@ -54,16 +39,6 @@ export function collectionsIn(namespace: string): Collections {
       plural: 'ingresses',
       trim: trimIngress,
     },
-  };
-}
-
-/** The controller objects of every other namespace, with nothing but their class. */
-export function controllersOutside(namespace: string): Collection<NginxIngressController> {
-  return {
-    ...collectionsIn(namespace).controllers,
-    namespace: undefined,
-    fieldSelector: `metadata.namespace!=${namespace}`,
-    trim: ({ metadata, spec }) => ({ metadata: owned(metadata), spec: { ingressClass: spec?.ingressClass } }),
   };
 }
 
@@ -90,27 +65,6 @@ function trimGateway({ metadata, spec, status }: TenantGateway): TenantGateway {
   };
 }
 
-function trimController({ metadata, spec, status }: NginxIngressController): NginxIngressController {
-  const { name, namespace, uid, resourceVersion, deletionTimestamp, finalizers, ownerReferences } = metadata;
-  const labels = withoutTracking(metadata.labels);
-  const annotations = withoutTracking(metadata.annotations);
-  return {
-    metadata: {
-      name,
-      namespace,
-      uid,
-      resourceVersion,
-      deletionTimestamp,
-      finalizers,
-      ownerReferences,
-      labels,
-      annotations,
-    },
-    spec: spec ?? {},
-    status,
-  };
-}
-
 function trimService({ metadata, spec: { type, ports, externalIPs, selector }, status }: Service): Service {
   const ingress = status?.loadBalancer?.ingress?.map(({ ip, hostname }) => ({ ip, hostname }));
   return {
@@ -133,19 +87,28 @@ function trimDeployment({
   };
 }
 
-function trimClass({ metadata: { name, uid, resourceVersion }, spec }: IngressClass): IngressClass {
-  return { metadata: { name, uid, resourceVersion }, spec: { controller: spec?.controller } };
+function trimClass({ metadata, spec }: IngressClass): IngressClass {
+  return { metadata: owned(metadata), spec: { controller: spec?.controller } };
 }
 
 function trimPod(pod: Pod): Pod {
   const { name, namespace, uid, resourceVersion, labels } = pod.metadata;
   return {
     metadata: { name, namespace, uid, resourceVersion, labels },
-    status: { phase: pod.status?.phase },
+    status: { phase: pod.status?.phase, hostIP: pod.status?.hostIP },
     digest: digestPod(pod),
   };
 }
 
-function owned({ name, namespace, uid, resourceVersion, ownerReferences }: Metadata): Metadata {
-  return { name, namespace, uid, resourceVersion, ownerReferences };
+/** What tells whose an object is. The labels are kept only if a provider made it. */
+export function owned({
+  name,
+  namespace,
+  uid,
+  resourceVersion,
+  ownerReferences,
+  labels,
+}: Metadata): Metadata {
+  const identity = { name, namespace, uid, resourceVersion, ownerReferences };
+  return labels?.[PROVIDER_LABEL] ? { ...identity, labels } : identity;
 }

@@ -1,10 +1,17 @@
-import type { NginxIngressController, TenantGateway } from './types.js';
+import type { TenantGateway } from './types.js';
 
 export const GATEWAY_API = 'gems.kubegems.io/v1beta1';
 export const GATEWAY_KIND = 'TenantGateway';
-export const CONTROLLER_API = 'networking.kubegems.io/v1beta1';
+/** The kind by which kubegems' operator owns a gateway's Service and Deployment. */
 export const CONTROLLER_KIND = 'NginxIngressController';
 export const GATEWAY_FINALIZER = 'finalizer.gems.kubegems.io/gateway';
+/** On a namespace, and on the objects of a gateway. */
+export const TENANT_LABEL = 'gems.kubegems.io/tenant';
+export const APPLICATION_LABEL = 'gems.kubegems.io/application';
+/** On every object that a provider makes itself: the provider, the gateway, and the gateway namespace. */
+export const PROVIDER_LABEL = 'gateway-reconciler.dev/provider';
+export const GATEWAY_LABEL = 'gateway-reconciler.dev/gateway';
+export const NAMESPACE_LABEL = 'gateway-reconciler.dev/gateway-namespace';
 export const STATUS_FIELDS = [
   'ports',
   'portSummary',
@@ -17,17 +24,10 @@ export const STATUS_FIELDS = [
 /** The parts of a spec that some released CRDs, the gateway's or the operator's, do not have. */
 export const NEWER_SPEC_PATHS = ['spec.service.ports', 'spec.service.extraAnnotations'];
 
-/** What the operator takes a missing field of its object to mean. */
-export const OPERATOR_DEFAULTS = { replicas: 1, ingressClass: 'nginx', type: 'NodePort' };
-
-// Go clients write an unset string as "", so `||` is meant in all three.
+// Go clients write an unset string as "", so these two use `||` and not `??`.
 
 export function classOfGateway({ metadata, spec }: TenantGateway): string {
   return spec.ingressClass || `${metadata.name}-${spec.tenant}`;
-}
-
-export function classOfController({ spec }: NginxIngressController): string {
-  return spec.ingressClass || OPERATOR_DEFAULTS.ingressClass;
 }
 
 export function serviceTypeOf({ spec }: TenantGateway): string {
@@ -38,7 +38,12 @@ export function replicasOf({ spec }: TenantGateway): number {
   return spec.replicas ?? 1;
 }
 
-/** The `spec.controller` of an IngressClass that the operator made. */
-export function operatorControllerFor(className: string): string {
+/** The `spec.controller` of a gateway's IngressClass. It cannot be changed, so every provider uses the operator's. */
+export function ingressControllerFor(className: string): string {
   return `kubegems.io/ingress-nginx-${className}`;
+}
+
+/** Whether any controller has written the status. Our CRD gives a new gateway only `observedGeneration: -1`. */
+export function hasWrittenStatus({ status }: TenantGateway): boolean {
+  return status !== undefined && !(status.observedGeneration === -1 && Object.keys(status).length === 1);
 }

@@ -23,8 +23,8 @@ export interface GatewayStatus {
 
 type Quantities = Record<string, string | number>;
 
-/** What a gateway and its controller object spell alike. */
-interface SharedSpec {
+/** The fields that a gateway and its NginxIngressController have in common. */
+export interface SharedSpec {
   replicas?: number | null;
   ingressClass?: string;
   image?: { repository?: string; tag?: string; pullPolicy?: string } | null;
@@ -35,20 +35,15 @@ interface SharedSpec {
   configMapData?: StringMap | null;
 }
 
-interface ServiceSpec {
+export interface ServiceSpec {
   extraLabels?: StringMap | null;
   extraAnnotations?: StringMap | null;
   ports?: ServicePort[];
 }
 
 export interface TenantGateway extends KubeObject {
-  spec: SharedSpec & { tenant: string; type?: string; service?: ServiceSpec | null };
+  spec: SharedSpec & { tenant: string; provider?: string; type?: string; service?: ServiceSpec | null };
   status?: GatewayStatus;
-}
-
-export interface NginxIngressController extends KubeObject {
-  spec: SharedSpec & { service?: (ServiceSpec & { type?: string }) | null };
-  status?: { deployed?: boolean };
 }
 
 export interface Service extends KubeObject {
@@ -63,6 +58,8 @@ export interface Deployment extends KubeObject {
     template: { spec: { containers: { image?: string }[] } };
   };
   status?: { availableReplicas?: number };
+  /** Ours: more of the object as the API server has it, for a provider that writes it. */
+  details?: object;
 }
 
 export interface IngressClass extends KubeObject {
@@ -79,6 +76,7 @@ export interface ContainerStatus {
 export interface Pod extends KubeObject {
   status?: {
     phase?: string;
+    hostIP?: string;
     conditions?: Condition[];
     initContainerStatuses?: ContainerStatus[];
     containerStatuses?: ContainerStatus[];

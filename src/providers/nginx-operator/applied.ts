@@ -3,11 +3,11 @@ import { truncate } from '../../runtime/text.js';
 import { replicasOf, serviceTypeOf } from '../../gateway/objects/names.js';
 import type { Deployment, TenantGateway } from '../../gateway/objects/types.js';
 import { pathsInUse } from './controller-object.js';
-import type { Observation } from '../../gateway/observation.js';
+import type { OperatorObservation } from './objects.js';
 import { ifOurs } from '../../gateway/ownership.js';
 
 /** The `Applied` condition: whether the operator has carried the spec out. */
-export function appliedOf(observation: Observation): Verdict {
+export function appliedOf(observation: OperatorObservation): Verdict {
   const { gateway, controller, facts } = observation;
   const lost = pathsInUse(gateway, facts.prunedPaths);
   if (lost.length > 0) {

@@ -1,16 +1,16 @@
-import equal from 'fast-deep-equal';
-import type { OwnerReference } from '../../kube/objects.js';
-import { sameQuantity } from '../../kube/quantity.js';
 import {
+  APPLICATION_LABEL,
   classOfGateway,
-  GATEWAY_API,
-  GATEWAY_KIND,
-  OPERATOR_DEFAULTS,
   replicasOf,
   serviceTypeOf,
+  TENANT_LABEL,
 } from '../../gateway/objects/names.js';
 import { withoutTracking } from '../../gateway/objects/tracking.js';
-import type { NginxIngressController, ServicePort, TenantGateway } from '../../gateway/objects/types.js';
+import type { ServicePort, TenantGateway } from '../../gateway/objects/types.js';
+import { ownerReferenceTo, ownersAfterAdoption } from '../../gateway/ownership.js';
+import { samePorts, withoutZeroValues } from '../../gateway/ports.js';
+import type { Body } from '../../gateway/writes.js';
+import { sameQuantity } from '../../kube/quantity.js';
 import {
   type Field,
   MANAGED_ANNOTATION,
@@ -20,12 +20,11 @@ import {
   recordOf,
   toTree,
   valueAt,
-} from '../managed-fields.js';
-import { isGatewayOwner } from '../../gateway/ownership.js';
-import { samePorts, withoutZeroValues } from '../../gateway/ports.js';
+} from './managed-fields.js';
+import { type NginxIngressController, OPERATOR_DEFAULTS } from './objects.js';
 
 /** The whole NginxIngressController for a gateway that has none. */
-export function newController(gateway: TenantGateway): object {
+export function newController(gateway: TenantGateway): Body {
   const fields = fieldsOf(groupsFor(gateway));
   const identity = { name: gateway.metadata.name, ownerReferences: [ownerReferenceTo(gateway)] };
   return toTree([...fieldsOf({ metadata: identity }), ...fields, recordOf(fields)]);
@@ -39,7 +38,7 @@ export function controllerPatch(
   gateway: TenantGateway,
   controller: NginxIngressController,
   prunedPaths: readonly string[] = [],
-): Record<string, unknown> | undefined {
+): Body | undefined {
   const groups = groupsFor(gateway);
   const annotation = controller.metadata.annotations?.[MANAGED_ANNOTATION];
   const isPruned = (place: Place): boolean => prunedPaths.some((path) => isAt(path, place));
@@ -68,15 +67,15 @@ function isAt(path: string, { group, key }: Place): boolean {
 
 type Groups = Record<string, Record<string, unknown> | null | undefined>;
 
-/** What the gateway asks for, by the path at which the controller object holds it. */
+/** What the gateway asks for, by the path at which the NginxIngressController holds it. */
 function groupsFor(gateway: TenantGateway): Groups {
   const { metadata, spec } = gateway;
   const { image, workload, service } = spec;
   return {
     'metadata.labels': {
       ...withoutTracking(metadata.labels),
-      'gems.kubegems.io/tenant': spec.tenant,
-      'gems.kubegems.io/application': metadata.name,
+      [TENANT_LABEL]: spec.tenant,
+      [APPLICATION_LABEL]: metadata.name,
     },
     'metadata.annotations': { ...withoutTracking(metadata.annotations), [MANAGED_ANNOTATION]: undefined },
     spec: { replicas: replicasOf(gateway), ingressClass: classOfGateway(gateway) },
@@ -125,28 +124,7 @@ function sameValue({ group, key, value }: Field, actual: unknown): boolean {
   );
 }
 
-/** Adopts an object with no owner, and replaces a reference whose uid went stale in a restore. */
 function ownerChange(gateway: TenantGateway, controller: NginxIngressController): Field[] {
-  const owners = controller.metadata.ownerReferences ?? [];
-  const ours = owners.filter((owner) => isGatewayOwner(owner, controller));
-  if (
-    equal(
-      ours.map(({ uid, controller: controls }) => [uid, controls]),
-      [[gateway.metadata.uid, true]],
-    )
-  )
-    return [];
-  const others = owners.filter((owner) => !ours.includes(owner));
-  return [{ group: 'metadata', key: 'ownerReferences', value: [...others, ownerReferenceTo(gateway)] }];
-}
-
-function ownerReferenceTo({ metadata: { name, uid } }: TenantGateway): OwnerReference {
-  return {
-    apiVersion: GATEWAY_API,
-    kind: GATEWAY_KIND,
-    name,
-    uid,
-    controller: true,
-    blockOwnerDeletion: true,
-  };
+  const value = ownersAfterAdoption(gateway, controller);
+  return value ? [{ group: 'metadata', key: 'ownerReferences', value }] : [];
 }

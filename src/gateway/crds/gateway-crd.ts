@@ -33,14 +33,14 @@ const PORT = object(
 
 const strings = (description: string): Record<string, unknown> => nullable(mapOf(text(), description));
 
-const SERVICE = {
+export const SERVICE = {
   extraLabels: strings('Labels for the Service.'),
   extraAnnotations: strings('Annotations for the Service.'),
   ports: list(PORT, 'Ports to add to http and https, or to pin, matched by name.'),
 };
 
-const SHARED_SPEC = {
-  replicas: nullable(int32('The number of nginx pods. Left out, 1.')),
+export const SHARED_SPEC = {
+  replicas: nullable(int32('The number of proxy pods. Left out, 1.')),
   image: object(
     { repository: text(), tag: text(), pullPolicy: text() },
     "The nginx image. Left out, the operator's default.",
@@ -57,10 +57,8 @@ const SHARED_SPEC = {
   ),
 };
 
-const { gateways, controllers } = collectionsIn('');
-
 export const GATEWAY_CRD = defineCrd({
-  of: gateways,
+  of: collectionsIn('').gateways,
   scope: 'Cluster',
   shortNames: ['tgw'],
   description: "A tenant's ingress gateway. Its status says where to send traffic.",
@@ -76,6 +74,9 @@ export const GATEWAY_CRD = defineCrd({
   spec: object(
     {
       tenant: text('The tenant that the gateway serves.'),
+      provider: text(
+        'Who makes the Service and pods: traefik, nginx-operator or existing. Left out, nginx-operator, unless the objects are labelled as those of traefik.',
+      ),
       type: text("The Service's type: NodePort, LoadBalancer or ClusterIP. Left out, NodePort."),
       ingressClass: text('The class that Ingresses name to use this gateway. Left out, <name>-<tenant>.'),
       baseDomain: text('The domain under which kubegems suggests hosts. Not used here.'),
@@ -85,34 +86,20 @@ export const GATEWAY_CRD = defineCrd({
     undefined,
     ['tenant'],
   ),
-  status: object({
-    ports: list(PORT, "The Service's ports."),
-    portSummary: text('The same ports in one line, for kubectl get.'),
-    availableReplicas: int32("The Deployment's available replicas."),
-    addresses: list(
-      object({ type: text('IPAddress or Hostname.'), value: text() }, undefined, ['type', 'value']),
-      "The load balancer's addresses, else the Service's external IPs.",
-    ),
-    conditions: CONDITIONS,
-    observedGeneration: OBSERVED_GENERATION,
-  }),
-});
-
-export const CONTROLLER_CRD = defineCrd({
-  of: controllers,
-  scope: 'Namespaced',
-  description: "An ingress-nginx installation, which kubegems' ingress-nginx-operator carries out.",
-  columns: [
-    { name: 'Class', jsonPath: '.spec.ingressClass' },
-    { name: 'Deployed', type: 'boolean', jsonPath: '.status.deployed' },
-  ],
-  spec: object({
-    ingressClass: text('Left out, nginx.'),
-    watchNamespace: text('The one namespace whose Ingresses are served. Left out, all.'),
-    ...SHARED_SPEC,
-    service: nullable(object({ type: text("The Service's type. Left out, NodePort."), ...SERVICE })),
-  }),
-  status: object({
-    deployed: { type: 'boolean', description: 'Whether the operator has made its objects.' },
-  }),
+  selectable: ['.spec.tenant'],
+  status: {
+    ...object({
+      ports: list(PORT, "The Service's ports."),
+      portSummary: text('The same ports in one line, for kubectl get.'),
+      availableReplicas: int32("The Deployment's available replicas."),
+      addresses: list(
+        object({ type: text('IPAddress or Hostname.'), value: text() }, undefined, ['type', 'value']),
+        "The load balancer's addresses, else the Service's external IPs.",
+      ),
+      conditions: CONDITIONS,
+      observedGeneration: OBSERVED_GENERATION,
+    }),
+    // Helm and Flux count an object with no status as healthy, and would not wait for a new gateway.
+    default: { observedGeneration: -1 },
+  },
 });

@@ -1,0 +1,86 @@
+import type { Verdict } from '../kube/conditions.js';
+import type { Change } from '../kube/informer.js';
+import type { Collection, KubeObject } from '../kube/objects.js';
+import type { Cause } from './cause.js';
+import type { TenantGateway } from './objects/types.js';
+import type { Facts, Observation, Query } from './observation.js';
+import type { ObjectWrite } from './writes.js';
+
+/** One way to give a gateway its Service and pods. Every method is pure. */
+export interface Provider<Seen extends Observation = Observation> {
+  /** The value of `spec.provider`. */
+  name: string;
+
+  /** The kinds that it needs besides the shared ones, by the key under which queries and writes name them. */
+  kinds?(namespace: string, settings: Settings): Record<string, WatchedKind>;
+  /** What it makes of events, by the key of their kind. Shared kinds may be among them. */
+  handlers?: Record<string, EventHandler>;
+  /** The objects that a gateway has besides its Service and Deployment, by their field in the observation. */
+  objectsOf(gateway: TenantGateway): Record<string, Query>;
+  /** What it must know that only the watcher's cache can tell. It travels to the worker in the snapshot. */
+  factsOf?(observation: Seen, cache: CacheView, settings: Settings): Partial<Facts>;
+  /** The part of a whole Deployment that it compares, if the trimmed one is not enough. */
+  detailsOf?(deployment: KubeObject): object | undefined;
+
+  /** The creates, patches and deletes that are due, in order. */
+  writes(observation: Seen, now: Date): ObjectWrite[];
+  /** The same for a gateway that is being deleted. A provider without this keeps no finalizer. */
+  tearDown?(observation: Seen): TearDown;
+  /** When writes may become due with no event, in milliseconds since 1970. */
+  deadline?(observation: Seen): number | undefined;
+
+  /** What makes `Ready` false whatever the Service and the Deployment say. */
+  blocker(observation: Seen): Verdict | undefined;
+  /** Why the Service or the Deployment does not exist. */
+  absence(kind: 'Service' | 'Deployment', observation: Seen): Verdict;
+  /** A sentence to add to the message of `Ready`. */
+  advice?(observation: Seen): string | undefined;
+  /** `Applied` and `IngressesSupported`. One that is left out is removed from the status. */
+  conditions(observation: Seen): ProviderConditions;
+}
+
+/** `unknown` keeps the stored condition, so that a restart writes nothing while a kind is still being listed. */
+export type ProviderConditions = Partial<Record<'Applied' | 'IngressesSupported', Verdict | 'unknown'>>;
+
+export interface TearDown {
+  writes: ObjectWrite[];
+  /** Whether our finalizer may go after these writes. */
+  finished: boolean;
+}
+
+/** What the installation's flags say to providers. */
+export interface Settings {
+  /** Absent if Traefik gateways are turned off. */
+  traefikImage?: string;
+}
+
+export interface WatchedKind {
+  collection: Collection;
+  /** `required`: nothing is reconciled until it is listed. `optional`: only until a list has been tried. */
+  need: 'required' | 'optional';
+  /** Watch it in status mode too, for `explain` and the dashboard. */
+  shownInStatusMode?: boolean;
+  /** Its CRD receives parts of the gateway's spec, so we must know which of them it prunes. */
+  copiesSpec?: boolean;
+}
+
+export interface EventHandler<T extends KubeObject = KubeObject> {
+  cause: Cause;
+  /** The names of the gateways that a change concerns. */
+  concerns?(change: Change<T>, cache: CacheView): string[];
+  /** The ingress class that the object serves, which no other gateway can then have. */
+  classOf?(object: T): string | undefined;
+}
+
+/** Groups the cached objects of one kind. The cache builds it on first use and keeps it current. */
+export interface Index<T extends KubeObject> {
+  kind: string;
+  keysOf(object: T): string[];
+}
+
+/** What a provider may ask of the watcher's cache. */
+export interface CacheView {
+  find<T extends KubeObject>(index: Index<T>, key: string): T[];
+  /** Nothing once the kind is listed. `lasting`: it is forbidden or not installed, and not merely slow. */
+  whyUnlisted(kind: string): { lasting: boolean; forbidden: boolean; message: string } | undefined;
+}

@@ -1,0 +1,16 @@
+import type { Provider } from '../../gateway/provider.js';
+import { failing } from '../../gateway/verdict.js';
+
+/** Somebody else makes the Service and pods, and we only report on them. In status mode every gateway has this. */
+export const existing: Provider = {
+  name: 'existing',
+  objectsOf: () => ({}),
+  writes: () => [],
+  blocker: () => undefined,
+  absence: (kind, { gateway, facts }) =>
+    failing(
+      `${kind}Missing`,
+      `There is no ${kind} ${facts.namespace}/${gateway.metadata.name}. Create it, or check the operator that should.`,
+    ),
+  conditions: () => ({}),
+};

@@ -1,0 +1,38 @@
+import { deletion } from '../../gateway/blockers.js';
+import { classOfGateway } from '../../gateway/objects/names.js';
+import type { Provider } from '../../gateway/provider.js';
+import { nameOf } from '../../gateway/events.js';
+import { appliedOf } from './applied.js';
+import { absenceOf, blockerOf } from './blockers.js';
+import { classOfController, controllersIn, controllersOutside, type OperatorObservation } from './objects.js';
+import { tearDown, writesFor } from './writes.js';
+
+/** kubegems' ingress-nginx-operator makes the Service and pods, from an NginxIngressController that we write. */
+export const nginxOperator = {
+  name: 'nginx-operator',
+  kinds: (namespace) => ({
+    controllers: {
+      collection: controllersIn(namespace),
+      need: 'required',
+      shownInStatusMode: true,
+      copiesSpec: true,
+    },
+    // Those of other namespaces are none of ours, but they hold ingress classes too.
+    neighbours: { collection: controllersOutside(namespace), need: 'optional' },
+  }),
+  handlers: {
+    controllers: { cause: 'controller', concerns: (change) => [nameOf(change)], classOf: classOfController },
+    neighbours: { cause: 'class', classOf: classOfController },
+  },
+  objectsOf: (gateway) => ({
+    controller: { kind: 'controllers', name: gateway.metadata.name },
+    ingressClass: { kind: 'ingressClasses', name: classOfGateway(gateway) },
+  }),
+  writes: writesFor,
+  tearDown,
+  blocker: (observation) =>
+    deletion(observation, 'check that the operator runs: it has to release the NginxIngressController') ??
+    blockerOf(observation),
+  absence: absenceOf,
+  conditions: (observation) => ({ Applied: appliedOf(observation) }),
+} satisfies Provider<OperatorObservation>;

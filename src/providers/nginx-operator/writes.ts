@@ -1,0 +1,61 @@
+import { gatewayOfClass } from '../../gateway/blockers.js';
+import { classOfGateway, ingressControllerFor } from '../../gateway/objects/names.js';
+import { isGateway } from '../../gateway/ownership.js';
+import type { TearDown } from '../../gateway/provider.js';
+import { type Body, type ObjectWrite, pathsOf } from '../../gateway/writes.js';
+import { blockerOf, controllerConflict } from './blockers.js';
+import { controllerPatch, newController } from './controller-object.js';
+import { MANAGED_ANNOTATION } from './managed-fields.js';
+import type { NginxIngressController, OperatorObservation } from './objects.js';
+
+/** We write only the NginxIngressController. The operator makes everything else from it. */
+export function writesFor(observation: OperatorObservation): ObjectWrite[] {
+  const { gateway, controller, facts } = observation;
+  if (blockerOf(observation) ?? controller?.metadata.deletionTimestamp) return [];
+  if (!controller) {
+    const event = { reason: 'Created', message: 'Created the NginxIngressController.' };
+    const description = 'create the NginxIngressController';
+    return [{ type: 'create', kind: 'controllers', object: newController(gateway), description, event }];
+  }
+  const patch = controllerPatch(gateway, controller, facts.prunedPaths);
+  if (!patch) return [];
+  const description = `update the NginxIngressController: ${changedPaths(patch).join(', ')}`;
+  return [{ type: 'patch', kind: 'controllers', target: controller, patch, description }];
+}
+
+export function tearDown(observation: OperatorObservation): TearDown {
+  const { gateway, controller, ingressClass, facts } = observation;
+  if (controller) {
+    // After `--cascade=orphan` the garbage collector may have finished before we look. Only the missing owner tells.
+    const owned = controller.metadata.ownerReferences?.some((owner) => isGateway(owner, gateway));
+    if (!owned || controllerConflict(observation)) return { writes: [], finished: true };
+    return {
+      writes: controller.metadata.deletionTimestamp ? [] : [deleteController(controller)],
+      finished: false,
+    };
+  }
+  const className = classOfGateway(gateway);
+  const leftOver =
+    ingressClass?.spec?.controller === ingressControllerFor(className) &&
+    !facts.classShared &&
+    !gatewayOfClass(ingressClass);
+  const description = `delete the IngressClass ${className}`;
+  return {
+    writes: leftOver ? [{ type: 'delete', kind: 'ingressClasses', target: ingressClass, description }] : [],
+    finished: true,
+  };
+}
+
+export function deleteController(target: NginxIngressController): ObjectWrite {
+  return { type: 'delete', kind: 'controllers', target, description: 'delete the NginxIngressController' };
+}
+
+/** Our own annotation is named where it is the only one that changes, as it is when we take over from kubegems. */
+function changedPaths(patch: Body): string[] {
+  const annotations = Object.keys(
+    (patch.metadata as { annotations?: object } | undefined)?.annotations ?? {},
+  );
+  return pathsOf(patch).map((path) =>
+    path === 'metadata.annotations' && annotations.join() === MANAGED_ANNOTATION ? MANAGED_ANNOTATION : path,
+  );
+}

@@ -1,0 +1,18 @@
+import type { Provider } from '../gateway/provider.js';
+import { quote } from '../gateway/spec-mistakes.js';
+import { failing } from '../gateway/verdict.js';
+
+/** For a mistyped `spec.provider`: nothing is changed, but a delete is still handled by the provider in charge. */
+export function unknownProvider(inCharge: Provider, typed: string, known: string[]): Provider {
+  const mistake = failing(
+    'InvalidSpec',
+    `spec.provider ${quote(typed)} is unknown. Use one of ${known.join(', ')}.`,
+  );
+  return {
+    ...inCharge,
+    writes: () => [],
+    blocker: (observation) =>
+      observation.gateway.metadata.deletionTimestamp ? inCharge.blocker(observation) : mistake,
+    conditions: (observation) => ({ ...inCharge.conditions(observation), Applied: mistake }),
+  };
+}
