@@ -65,11 +65,12 @@ function trimGateway({ metadata, spec, status }: TenantGateway): TenantGateway {
   };
 }
 
-function trimService({ metadata, spec: { type, ports, externalIPs, selector }, status }: Service): Service {
+function trimService({ metadata, spec, status }: Service): Service {
+  const { type, ports, externalIPs, selector, externalTrafficPolicy } = spec;
   const ingress = status?.loadBalancer?.ingress?.map(({ ip, hostname }) => ({ ip, hostname }));
   return {
     metadata: owned(metadata),
-    spec: { type, ports, externalIPs, selector },
+    spec: { type, ports, externalIPs, selector, externalTrafficPolicy },
     status: ingress && { loadBalancer: { ingress } },
   };
 }
@@ -77,13 +78,23 @@ function trimService({ metadata, spec: { type, ports, externalIPs, selector }, s
 function trimDeployment({
   metadata,
   spec: { replicas, selector, template },
-  status,
+  status = {},
 }: Deployment): Deployment {
   const containers = template.spec.containers.map(({ image }) => ({ image }));
+  const { observedGeneration, updatedReplicas, availableReplicas } = status;
+  const conditions = status.conditions
+    ?.filter(({ type, reason }) => type === 'ReplicaFailure' || reason === 'ProgressDeadlineExceeded')
+    .map(({ type, status, reason, message }) => ({ type, status, reason, message }));
   return {
-    metadata: owned(metadata),
+    metadata: { ...owned(metadata), generation: metadata.generation },
     spec: { replicas, selector, template: { spec: { containers } } },
-    status: { availableReplicas: status?.availableReplicas },
+    status: {
+      observedGeneration,
+      replicas: status.replicas,
+      updatedReplicas,
+      availableReplicas,
+      conditions: conditions?.length ? conditions : undefined,
+    },
   };
 }
 

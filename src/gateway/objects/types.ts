@@ -47,7 +47,13 @@ export interface TenantGateway extends KubeObject {
 }
 
 export interface Service extends KubeObject {
-  spec: { type?: string; ports?: ServicePort[]; externalIPs?: string[]; selector?: StringMap };
+  spec: {
+    type?: string;
+    ports?: ServicePort[];
+    externalIPs?: string[];
+    selector?: StringMap;
+    externalTrafficPolicy?: string;
+  };
   status?: { loadBalancer?: { ingress?: V1LoadBalancerIngress[] } };
 }
 
@@ -57,7 +63,13 @@ export interface Deployment extends KubeObject {
     selector?: { matchLabels?: StringMap };
     template: { spec: { containers: { image?: string }[] } };
   };
-  status?: { availableReplicas?: number };
+  status?: {
+    observedGeneration?: number;
+    replicas?: number;
+    updatedReplicas?: number;
+    availableReplicas?: number;
+    conditions?: Condition[];
+  };
   /** Ours: more of the object as the API server has it, for a provider that writes it. */
   details?: object;
 }
