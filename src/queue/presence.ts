@@ -19,7 +19,7 @@ export class Presence<Report> {
 
   /** Posts until stopped, and then takes the post down. The traffic also reveals a silent connection. */
   async announce(id: string, report: () => Report, signal: AbortSignal): Promise<void> {
-    const { client, connected } = this.connection;
+    const { client, connected, refusal } = this.connection;
     let beat = 0;
     await repeat(BEAT_MS, signal, async () => {
       await connected.untilSet(signal);
@@ -29,7 +29,11 @@ export class Presence<Report> {
         client.hset(this.#key, id, text),
         client.pexpire(this.#key, GONE_AFTER_MS),
       ]);
-      await withDeadline(posted, GONE_AFTER_MS, 'Redis', signal).catch(() => undefined);
+      await withDeadline(posted, GONE_AFTER_MS, 'Redis', signal).then(
+        () => refusal.clear(),
+        (error: Error) =>
+          error.name === 'ReplyError' && refusal.report(`Redis refuses writes: ${error.message}`),
+      );
     });
     await withDeadline(client.hdel(this.#key, id), 500, 'Redis').catch(() => undefined);
   }

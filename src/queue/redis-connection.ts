@@ -16,6 +16,8 @@ export class RedisConnection {
   readonly client: RedisClient;
   readonly connected = new Flag();
   readonly problem: Problem;
+  /** Set while Redis answers but refuses writes, as it does when it is full. */
+  readonly refusal: Problem;
   readonly #root: string;
   #patient: RedisClient | undefined;
 
@@ -26,6 +28,7 @@ export class RedisConnection {
   ) {
     this.#root = `${prefix}:${FORMAT_VERSION}`;
     this.problem = new Problem(log, 'Redis');
+    this.refusal = new Problem(log, 'writing to Redis');
     this.client = createRedisClient(address, 'fail-fast');
     this.client.on('error', () => undefined); // `run` reports them.
     this.client.on('close', () => this.connected.set(false));

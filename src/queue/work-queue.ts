@@ -92,6 +92,10 @@ export class WorkQueue {
     return releaseJobless(this.connection.client, this.bull.toKey(''), keys);
   }
 
+  isPaused(): Promise<boolean> {
+    return this.bull.isPaused();
+  }
+
   async counts(): Promise<QueueCounts> {
     const {
       waiting = 0,

@@ -12,11 +12,17 @@ export interface RoleContext {
   fleet: Fleet;
   /** Absent in a dry run. */
   redis: RedisConnection | undefined;
+  /** The whole process's health, for /readyz and /healthz. */
+  health: Health;
   metrics: Metrics;
   log: Log;
 }
 
-export interface Role extends Health {
+export interface Role {
+  /** This role's lines for /readyz. */
+  ownProblems(): string[];
+  /** This role's lines for /healthz. */
+  stuck(): string[];
   /** The part that runs once in the process. */
   run: Task;
   /** The part that runs once for each cluster. */

@@ -58,11 +58,13 @@ async function connectAndServe(
 }
 
 async function runRoles(
-  context: RoleContext,
+  shared: Omit<RoleContext, 'health'>,
   { watch, work, onListening }: ServeOptions,
   parent: AbortSignal,
 ): Promise<void> {
-  const { config, fleet, redis, metrics, log } = context;
+  const { config, fleet, redis, metrics, log } = shared;
+  const health = healthOf(() => roles, shared, parent);
+  const context = { ...shared, health };
   const watcher = watch ? new Watcher(context) : undefined;
   const roles: Role[] = [...(watcher ? [watcher] : []), ...(work ? [new Worker(context, !watch)] : [])];
   const runCluster: ClusterTask = (cluster, signal) =>
@@ -81,7 +83,7 @@ async function runRoles(
           role.run(signal),
     ),
   ];
-  const app = openRoutes(healthOf(roles, context, parent), metrics.registry, watcher);
+  const app = openRoutes(health, metrics.registry, watcher);
   if (watcher) {
     // Loaded here, so that a worker carries none of it.
     const { createDashboard } = await import('../web/dashboard/dashboard.js');
@@ -97,15 +99,20 @@ async function runRoles(
   });
 }
 
-function healthOf(roles: Role[], { fleet, redis }: RoleContext, signal: AbortSignal): Health {
+function healthOf(
+  roles: () => Role[],
+  { fleet, redis }: Pick<RoleContext, 'fleet' | 'redis'>,
+  signal: AbortSignal,
+): Health {
   return {
-    stuck: () => roles.flatMap((role) => role.stuck()),
+    stuck: () => roles().flatMap((role) => role.stuck()),
     problems: () => [
       ...new Set([
         ...(signal.aborted ? ['shutting down'] : []),
         ...(redis && !redis.connected.value ? [redis.problem.message ?? 'not connected to Redis'] : []),
+        ...(redis?.connected.value && redis.refusal.message ? [redis.refusal.message] : []),
         ...fleet.informerSet.problems(),
-        ...roles.flatMap((role) => role.problems()),
+        ...roles().flatMap((role) => role.ownProblems()),
       ]),
     ],
   };

@@ -47,7 +47,15 @@ export class Watcher implements Role, FleetState {
   }
 
   get leader(): string | undefined {
-    return this.#leading.value ? this.identity : this.#elector?.holder;
+    if (this.#leading.value) return this.identity;
+    const holder = this.#elector?.holderIsStale ? undefined : this.#elector?.holder;
+    // The Lease still names us after we have stepped down in an outage.
+    return holder === this.identity ? undefined : holder;
+  }
+
+  get redisRefusal(): string | undefined {
+    const { redis } = this.context;
+    return redis?.connected.value ? redis.refusal.message : undefined;
   }
 
   get allSynced(): boolean {
@@ -82,8 +90,12 @@ export class Watcher implements Role, FleetState {
     };
   }
 
-  /** Members do not count: one that is down must not take the dashboard away from the rest. */
   problems(): string[] {
+    return this.context.health.problems();
+  }
+
+  /** Members do not count: one that is down must not take the dashboard away from the rest. */
+  ownProblems(): string[] {
     const problems = [
       ...this.#localCache.problems(),
       this.#policies.known.value ? undefined : 'tenant policies are not listed yet',

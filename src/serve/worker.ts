@@ -1,4 +1,5 @@
 import type { Cluster } from '../clusters/fleet.js';
+import type { Mode } from '../gateway/objects/types.js';
 import { boardsOn, type WorkerReport } from '../telemetry/reports.js';
 import { WorkMeter } from '../telemetry/work-meter.js';
 import { adviseRetry, type JobResult, runJob } from '../worker/job.js';
@@ -12,7 +13,7 @@ import type { Role, RoleContext } from './role.js';
 
 /** Reconciles queued requests. It keeps no caches, so one more worker adds no watches. */
 export class Worker implements Role {
-  readonly #clusters = new Map<string, { consumer: Consumer<JobResult>; meter: WorkMeter }>();
+  readonly #clusters = new Map<string, { consumer: Consumer<JobResult>; meter: WorkMeter; mode: Mode }>();
   readonly #recorderFor: ReturnType<typeof workerMetrics>;
   readonly #rateLimit: number;
   /** Only where no watcher in this process knows already how the API server is. */
@@ -28,7 +29,7 @@ export class Worker implements Role {
     this.#probe = alone ? new ApiProbe(context.fleet.local.client, context.fleet.local.log) : undefined;
   }
 
-  problems(): string[] {
+  ownProblems(): string[] {
     const problem = this.#probe?.problem;
     return problem === undefined ? [] : [problem];
   }
@@ -70,17 +71,18 @@ export class Worker implements Role {
         logRun(run, log);
       },
     });
-    this.#clusters.set(name, { consumer, meter });
+    this.#clusters.set(name, { consumer, meter, mode });
     await consumer.run(signal).finally(() => this.#clusters.delete(name));
   }
 
   #report(): WorkerReport {
     const clusters = Array.from(
       this.#clusters,
-      ([name, { consumer, meter }]) => [name, meter.take(consumer.running)] as const,
+      ([name, { consumer, meter, mode }]) => [name, { ...meter.take(consumer.running), mode }] as const,
     );
     const { concurrency } = this.context.config;
     return {
+      knowsProviders: true,
       concurrency,
       rateLimit: this.#rateLimit,
       total: this.#total,

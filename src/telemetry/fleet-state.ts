@@ -9,17 +9,21 @@ export interface WatchedCluster extends Cluster {
 /** What a watcher knows, for those that only look: the dashboard and the metrics. A standby knows it too. */
 export interface FleetState {
   readonly identity: string;
-  /** Who holds the Lease. */
+  /** Who holds the Lease. Absent if nobody does, or if we cannot read the Lease and so do not know. */
   readonly leader: string | undefined;
+  /** Why Redis refuses our writes, while it answers but does so. */
+  readonly redisRefusal: string | undefined;
   /** Absent in a dry run, which uses no Redis. */
   readonly boards: Boards | undefined;
   /** Whether every cluster has synced, which a broken member has not. Never waits. */
   readonly allSynced: boolean;
+  /** The lines of this process's /readyz. */
+  problems(): string[];
   clusters(): WatchedCluster[];
   /** Members whose Secret cannot be used. */
   brokenMembers(): { name: string; problem: string }[];
   /** Whether a TenantPolicy holds this tenant's writes. */
   isPaused(tenant: string): boolean;
-  /** This watcher's own, fresher than the copy on the board. */
+  /** This watcher's report, which is fresher than its copy in Redis. */
   report(): WatcherReport;
 }

@@ -1,7 +1,8 @@
 import { rateWindow } from '../queue/rate.js';
 import type { QueueCounts, WorkQueue } from '../queue/work-queue.js';
-import type { FleetState } from './fleet-state.js';
+import type { FleetState, WatchedCluster } from './fleet-state.js';
 import type { WatcherReport, WorkerReport } from './reports.js';
+import { modeMismatch } from './worker-fit.js';
 
 /** Running at this share of the limit, more workers would not help. */
 const NEAR_LIMIT = 0.85;
@@ -18,6 +19,8 @@ export interface ClusterQueueStatus extends QueueCounts {
   rateLimit: number | undefined;
   /** Whether requests wait because of the limit, or because the API server asked for quiet. */
   limited: boolean;
+  /** Names the workers that are in status mode while the watcher is in full mode. */
+  modeMismatch: string | undefined;
 }
 
 export interface QueueStatus {
@@ -25,6 +28,8 @@ export interface QueueStatus {
   backlog: number;
   /** Requests that one more worker could start now. */
   runnable: number;
+  /** Whether the Lease's holder is reporting to Redis. One that was killed, or has lost Redis, is not. */
+  leaderAlive: boolean;
   clusters: ClusterQueueStatus[];
   workers: Map<string, WorkerReport>;
   watchers: Map<string, WatcherReport>;
@@ -39,11 +44,12 @@ export async function readQueueStatus(state: FleetState): Promise<QueueStatus> {
   const clusters = await Promise.all(
     state
       .clusters()
-      .flatMap(({ name, queue }) => (queue ? [readCluster(name, queue, [...workers.values()], leader)] : [])),
+      .flatMap((cluster) => (cluster.queue ? [readCluster(cluster, cluster.queue, workers, leader)] : [])),
   );
   return {
     backlog: sum(clusters.map(({ waiting, running, held }) => waiting + running + held)),
     runnable: sum(clusters.map(({ waiting, paused, limited }) => (paused || limited ? 0 : waiting))),
+    leaderAlive: leader !== undefined,
     clusters,
     workers,
     watchers,
@@ -51,17 +57,18 @@ export async function readQueueStatus(state: FleetState): Promise<QueueStatus> {
 }
 
 async function readCluster(
-  cluster: string,
+  { name: cluster, mode }: WatchedCluster,
   queue: WorkQueue,
-  workers: WorkerReport[],
+  reports: Map<string, WorkerReport>,
   leader: WatcherReport | undefined,
 ): Promise<ClusterQueueStatus> {
+  const workers = [...reports.values()];
   const rateLimit =
     leader?.rateLimit ??
     (workers.length > 0 ? Math.max(...workers.map((each) => each.rateLimit)) : undefined);
   const [counts, paused, failing, blockedMs] = await Promise.all([
     queue.counts(),
-    queue.bull.isPaused(),
+    queue.isPaused(),
     queue.failures.count(),
     rateLimit === undefined ? 0 : queue.bull.getRateLimitTtl(rateWindow(rateLimit).max),
   ]);
@@ -70,7 +77,17 @@ async function readCluster(
   const limited =
     counts.waiting > 0 && !paused && (blockedMs > 0 || pace >= NEAR_LIMIT * (rateLimit ?? Infinity));
   const { held = 0, oldestMs = 0 } = leader?.clusters[cluster] ?? {};
-  return { cluster, ...counts, held, failing, oldestMs, paused, rateLimit, limited };
+  return {
+    cluster,
+    ...counts,
+    held,
+    failing,
+    oldestMs,
+    paused,
+    rateLimit,
+    limited,
+    modeMismatch: modeMismatch({ name: cluster, mode }, reports),
+  };
 }
 
 function sum(numbers: number[]): number {

@@ -1,3 +1,4 @@
+import type { Mode } from '../gateway/objects/types.js';
 import { Presence } from '../queue/presence.js';
 import type { RedisConnection } from '../queue/redis-connection.js';
 
@@ -14,11 +15,13 @@ export interface WorkTally {
 }
 
 export interface WorkerReport {
+  /** Absent from workers of version 0.1, which cannot read the snapshots of newer providers. */
+  knowsProviders?: true;
   concurrency: number;
   rateLimit: number;
   /** Runs since the process started. */
   total: number;
-  clusters: Record<string, WorkTally | undefined>;
+  clusters: Record<string, (WorkTally & { mode?: Mode }) | undefined>;
 }
 
 export interface WatcherReport {

@@ -7,6 +7,7 @@ const MAX_HISTORY = 20;
 
 export interface PastReconcile extends Omit<JobResult, 'outcome'> {
   outcome: JobResult['outcome'] | 'failed';
+  jobId: string;
   finishedAt: number;
   durationMs: number;
   error?: string;
@@ -57,5 +58,5 @@ async function namesOf(queue: WorkQueue, jobs: KeptJob[]): Promise<Map<string, s
 function describe(job: Job): PastReconcile {
   const { finishedOn: finishedAt = 0, processedOn = finishedAt, failedReason } = job;
   const result = (job.returnvalue as JobResult | null) ?? { outcome: 'failed' as const, error: failedReason };
-  return { ...result, finishedAt, durationMs: finishedAt - processedOn };
+  return { ...result, jobId: job.id ?? '', finishedAt, durationMs: finishedAt - processedOn };
 }
