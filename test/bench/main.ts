@@ -1,47 +1,73 @@
-// npm run bench [-- compare scale workers] [--rounds N] [--smoke]. docs/performance.md has the method.
-import { mkdirSync, writeFileSync } from 'node:fs';
+// npm run bench [-- PART...] [--rounds N] [--smoke] [--main OTHER/dist/main.js].
+// docs/performance.md has the method.
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { cpus, totalmem } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
+import { MAIN, switchBuild } from '../support/product.js';
 import { ROOT } from '../support/programs.js';
 import { compare, compareTable } from './compare.js';
+import { evicted, evictedTable } from './evicted.js';
+import { idle, idleTable } from './idle.js';
 import { plot } from './plot.js';
 import { scale, scaleTable } from './scale.js';
+import { traefik, traefikTable } from './traefik.js';
 import { workers, workersTable } from './workers.js';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { rounds: { type: 'string', default: '3' }, smoke: { type: 'boolean' } },
+  options: { rounds: { type: 'string', default: '3' }, smoke: { type: 'boolean' }, main: { type: 'string' } },
 });
 const rounds = Number(values.rounds);
 // A smoke run only shows that the benchmark works. Its figures mean nothing.
 const sizes = values.smoke
-  ? { gateways: 20, few: 10, many: 20, perWorker: 4, idleSeconds: 0.2, rounds: 1 }
-  : { gateways: 500, few: 1000, many: 10_000, perWorker: 100, idleSeconds: 10, rounds };
+  ? { gateways: 20, few: 10, many: 20, perWorker: 4, idleSeconds: 0.2, auditSeconds: 8, pods: 80, rounds: 1 }
+  : {
+      gateways: 500,
+      few: 1000,
+      many: 10_000,
+      perWorker: 100,
+      idleSeconds: 10,
+      auditSeconds: 300,
+      pods: 16_000,
+      rounds,
+    };
 
 const PARTS = {
   compare: [compare, compareTable],
   scale: [scale, scaleTable],
   workers: [workers, workersTable],
+  traefik: [traefik, traefikTable],
+  idle: [idle, idleTable],
+  evicted: [evicted, evictedTable],
 } as const;
 
 const chosen = positionals.length > 0 ? positionals : Object.keys(PARTS);
 if (chosen.some((name) => !Object.hasOwn(PARTS, name)) || !Number.isInteger(rounds) || rounds < 1) {
-  console.error(`usage: npm run bench -- [${Object.keys(PARTS).join('] [')}] [--rounds N] [--smoke]`);
+  console.error(
+    `usage: npm run bench -- [${Object.keys(PARTS).join('] [')}] [--rounds N] [--smoke] [--main FILE]`,
+  );
+  process.exit(2);
+}
+if (values.main) switchBuild(resolve(values.main));
+if (!existsSync(MAIN)) {
+  console.error(`there is no ${MAIN}; --main takes the dist/main.js of a build`);
   process.exit(2);
 }
 
 const folder = join(ROOT, '.results');
 mkdirSync(folder, { recursive: true });
+// Another build's figures must not replace this one's.
+const suffix = values.main ? '-other' : '';
 const machine = `${cpus().length} × ${cpus()[0].model}, ${Math.round(totalmem() / 2 ** 30)} GiB, Node ${process.version}`;
-const results: any = { machine, sizes };
+const results: any = { machine, sizes, main: MAIN };
 console.log(`${machine}. Medians of ${sizes.rounds} rounds, with the lowest and highest.`);
 
 for (const name of chosen) {
   const [measure, tableOf] = PARTS[name];
   results[name] = await measure(sizes);
   console.log(`\n${tableOf(results[name])}\n`);
-  writeFileSync(join(folder, 'bench.json'), `${JSON.stringify(results, null, 2)}\n`);
+  writeFileSync(join(folder, `bench${suffix}.json`), `${JSON.stringify(results, null, 2)}\n`);
 }
-if (results.compare) writeFileSync(join(folder, 'performance.svg'), plot(results.compare));
-console.log('The figures are in .results/bench.json.');
+if (results.compare) writeFileSync(join(folder, `performance${suffix}.svg`), plot(results.compare));
+console.log(`The figures are in .results/bench${suffix}.json.`);

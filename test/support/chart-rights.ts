@@ -8,7 +8,7 @@ const COMPONENTS = { watch: 'watcher', work: 'worker' };
 
 /**
  * Installs the chart's accounts, roles and admission policies, but not its pods. For `watch` and `work`, it returns
- * the token, arguments and plain variables that the chart gives that pod.
+ * the replica count, token, arguments and plain variables that the chart gives those pods.
  */
 export async function installChartRights(cluster: TestCluster, values = {}) {
   if (!(await cluster.get('namespace', SYSTEM)))
@@ -22,7 +22,7 @@ export async function installChartRights(cluster: TestCluster, values = {}) {
     ),
   );
 
-  const options: Record<string, ProductOptions> = {};
+  const options: Record<string, ProductOptions & { replicas: number }> = {};
   for (const [command, component] of Object.entries(COMPONENTS)) {
     const deployment = all.find(
       ({ kind, metadata }) => kind === 'Deployment' && metadata.name === `${RELEASE}-${component}`,
@@ -31,6 +31,7 @@ export async function installChartRights(cluster: TestCluster, values = {}) {
     const token = await cluster.tokenOf(serviceAccountName, SYSTEM);
     const variables = containers[0].env.filter(({ name, value }) => value && !name.startsWith('REDIS_'));
     options[command] = {
+      replicas: deployment.spec.replicas,
       cluster: { kubeconfig: cluster.writeFile(cluster.kubeconfigText({ user: { token } })) },
       args: containers[0].args.slice(1).filter((arg) => !arg.startsWith('--listen=')),
       env: Object.fromEntries(variables.map(({ name, value }) => [name, value])),

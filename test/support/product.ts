@@ -5,7 +5,12 @@ import { CLEAN_ENV, execute, ROOT } from './programs.js';
 import { sumOf } from './prometheus.js';
 import { until } from './wait.js';
 
-export const MAIN = join(ROOT, 'dist/main.js');
+export let MAIN = join(ROOT, 'dist/main.js');
+
+/** From now on, starts another build's dist/main.js. */
+export function switchBuild(main: string) {
+  MAIN = main;
+}
 
 const running = new Set<Product>();
 process.on('exit', () => running.forEach((product) => product.child.kill('SIGKILL')));
