@@ -134,7 +134,12 @@ export class Watcher implements Role, FleetState {
       (signal) =>
         this.#leading.whileSet(signal, async (term) => {
           await this.#policies.known.untilSet(term);
-          await cache.synced.whileSet(term, (scope) => this.#dispatch(watched, counters, scope));
+          await cache.synced.whileSet(term, (synced) =>
+            runTogether(synced, [
+              (scope) => this.#dispatch(watched, counters, scope),
+              (scope) => counters.countGateways(cache, scope),
+            ]),
+          );
         }),
     ]).finally(() => this.#clusters.delete(cluster.name));
   }

@@ -6,7 +6,9 @@ export const CONTROLLER = { controller: 'tenantgateway' };
 export const WORKQUEUE = { name: 'tenantgateway', ...CONTROLLER };
 export const WORKQUEUE_LABELS = ['name', 'controller', 'cluster'];
 
-/** The metrics of every role. Not prom-client's defaults: those keep a timer running that cannot be stopped. */
+export type Sample = [labels: Record<string, string>, value: number];
+
+/** The metrics of every role. prom-client's default metrics are left out, because their timer cannot be stopped. */
 export class Metrics {
   readonly registry = new Registry();
   readonly #apiCalls = this.counter('rest_client_requests_total', 'Calls to the API server.', [
@@ -16,19 +18,13 @@ export class Metrics {
   ]);
 
   constructor() {
-    const registers = [this.registry];
-    new Gauge({
-      name: 'process_resident_memory_bytes',
-      help: 'Resident memory.',
-      registers,
-      collect() {
-        this.set(process.memoryUsage.rss());
-      },
-    });
+    this.gauge('process_resident_memory_bytes', 'Resident memory.', [], () => [
+      [{}, process.memoryUsage.rss()],
+    ]);
     new Counter({
       name: 'process_cpu_seconds_total',
       help: 'User and system CPU time.',
-      registers,
+      registers: [this.registry],
       collect() {
         const { user, system } = process.cpuUsage();
         this.reset();
@@ -39,6 +35,22 @@ export class Metrics {
 
   counter(name: string, help: string, labelNames: string[]): Counter {
     return new Counter({ name, help, labelNames, registers: [this.registry] });
+  }
+
+  /** A gauge that is read at each scrape. Samples with the same labels add up. */
+  gauge(name: string, help: string, labelNames: string[], read: () => Sample[] | Promise<Sample[]>): void {
+    new Gauge({
+      name,
+      help,
+      labelNames,
+      registers: [this.registry],
+      async collect() {
+        const samples = await read();
+        this.reset();
+        this.remove({}); // A reset leaves a gauge with no labels at 0, but an unknown value must be absent.
+        for (const [labels, value] of samples) this.inc(labels, value);
+      },
+    });
   }
 
   /** Counts a cluster's API calls while `body` runs, and then drops every series of that cluster. */
@@ -59,7 +71,7 @@ export class Metrics {
   async #forget(cluster: string): Promise<void> {
     for (const { name } of this.registry.getMetricsAsArray()) {
       const metric = this.registry.getSingleMetric(name) as Counter | Histogram | Gauge;
-      if (metric instanceof Gauge) continue; // Worked out afresh at each scrape.
+      if (metric instanceof Gauge) continue; // Gauges are read again at each scrape.
       for (const { labels } of (await metric.get()).values) {
         const series = Object.entries(labels).filter(([label]) => label !== 'le');
         if (labels.cluster === cluster) metric.remove(Object.fromEntries(series) as Record<string, string>);

@@ -1,26 +1,26 @@
-import { setImmediate as yieldToEvents } from 'node:timers/promises';
-import { Gauge } from 'prom-client';
 import type { FleetState } from './fleet-state.js';
 import { type QueueStatus, readQueueStatus } from './queue-status.js';
 import type { ClusterCache } from '../watcher/cluster-cache.js';
-import { readiness } from '../providers/providers.js';
-import { type Metrics, WORKQUEUE, WORKQUEUE_LABELS } from './registry.js';
-
-type Sample = [labels: Record<string, string>, value: number];
+import { GatewayCounts } from './gateway-counts.js';
+import { type Metrics, type Sample, WORKQUEUE, WORKQUEUE_LABELS } from './registry.js';
 
 export interface WatcherCounters {
   added(count: number): void;
   filtered(kind: string): void;
   repaired(): void;
+  /** Publishes the cluster's gateway counts until `signal` aborts. Run it while leading, on a synced cache. */
+  countGateways(cache: ClusterCache, signal: AbortSignal): Promise<void>;
 }
 
-/** Registers a watcher's metrics. Returns, for a cluster, its counters. */
+/** Registers a watcher's metrics. The returned function gives a cluster's counters. */
 export function watcherMetrics(
   metrics: Metrics,
   state: FleetState,
   leaseName: string,
 ): (cluster: string) => WatcherCounters {
-  registerGauges(metrics, state, leaseName);
+  const counts = new Map<string, GatewayCounts>();
+  registerStateGauges(metrics, state, leaseName);
+  registerGatewayGauges(metrics, counts);
   const adds = metrics.counter('workqueue_adds_total', 'Requests added to the queue.', WORKQUEUE_LABELS);
   const filtered = metrics.counter(
     'gateway_reconciler_events_filtered_total',
@@ -40,30 +40,43 @@ export function watcherMetrics(
       added: (count) => adds.inc({ ...WORKQUEUE, cluster }, count),
       filtered: (kind) => filtered.inc({ cluster, kind }),
       repaired: () => repairs.inc({ cluster }),
+      countGateways: (cache, signal) => {
+        const gateways = new GatewayCounts(cache);
+        counts.set(cluster, gateways);
+        return gateways.run(signal).finally(() => counts.delete(cluster));
+      },
     };
   };
 }
 
-function registerGauges({ registry }: Metrics, state: FleetState, leaseName: string): void {
-  const gauge = (
-    name: string,
-    help: string,
-    labelNames: string[],
-    samples: () => Sample[] | Promise<Sample[]>,
-  ): Gauge =>
-    new Gauge({
-      name,
-      help,
-      labelNames,
-      registers: [registry],
-      async collect() {
-        const current = await samples();
-        this.reset();
-        this.remove({}); // A gauge with no labels is reset to 0, which is not the same as unknown.
-        for (const [labels, value] of current) this.set(labels, value);
-      },
+function registerGatewayGauges(metrics: Metrics, counts: Map<string, GatewayCounts>): void {
+  const gauge = (name: string, help: string, labels: string[], read: (of: GatewayCounts) => Sample[]): void =>
+    metrics.gauge(name, help, ['cluster', ...labels], async () => {
+      const samples: Sample[] = [];
+      for (const [cluster, gateways] of counts) {
+        await gateways.refresh();
+        for (const [own, value] of read(gateways)) samples.push([{ cluster, ...own }, value]);
+      }
+      return samples;
     });
-  // What all replicas can see comes from the leader alone, so that sums count it once.
+  gauge('gateway_reconciler_gateways', 'Gateways, by readiness.', ['ready', 'reason'], (of) => of.byReason());
+  gauge(
+    'gateway_reconciler_tenant_gateways',
+    'Gateways, by tenant and readiness.',
+    ['tenant', 'ready'],
+    (of) => of.byTenant(),
+  );
+  gauge(
+    'gateway_reconciler_false_conditions',
+    'Gateways whose status has this condition as False.',
+    ['condition', 'reason'],
+    (of) => of.byFalseCondition(),
+  );
+}
+
+function registerStateGauges(metrics: Metrics, state: FleetState, leaseName: string): void {
+  const gauge = metrics.gauge.bind(metrics);
+  // Only the leader reports the queue, so that a sum over replicas counts it once.
   const leading = (): boolean => state.report().leading;
   let reading: Promise<QueueStatus | undefined> | undefined;
   const fromQueue = (samples: (status: QueueStatus) => Sample[]) => async (): Promise<Sample[]> => {
@@ -104,17 +117,6 @@ function registerGauges({ registry }: Metrics, state: FleetState, leaseName: str
     Object.entries(state.report().clusters).map(([cluster, report]) => [{ cluster }, report?.held ?? 0]),
   );
   gauge(
-    'gateway_reconciler_gateways',
-    'Gateways, by readiness.',
-    ['cluster', 'ready', 'reason'],
-    async () => {
-      const samples: Sample[] = [];
-      for (const { name, cache } of leading() ? state.clusters() : [])
-        samples.push(...(await countByReason(name, cache)));
-      return samples;
-    },
-  );
-  gauge(
     'gateway_reconciler_cluster_reachable',
     'Whether this watcher reaches the cluster.',
     ['cluster'],
@@ -131,19 +133,4 @@ function registerGauges({ registry }: Metrics, state: FleetState, leaseName: str
     ['cluster'],
     () => state.clusters().map(({ name, cache }) => [{ cluster: name }, Number(cache.synced.value)]),
   );
-}
-
-/** In steps, so that a scrape of many gateways holds up no change. */
-async function countByReason(cluster: string, cache: ClusterCache): Promise<Sample[]> {
-  const samples = new Map<string, Sample>();
-  for (const [at, name] of (cache.synced.value ? cache.names() : []).entries()) {
-    if (at % 200 === 0) await yieldToEvents();
-    const observation = cache.observe(name);
-    if (!observation) continue;
-    const { holds, reason } = readiness(observation);
-    const sample = samples.get(reason) ?? [{ cluster, ready: String(holds), reason }, 0];
-    sample[1]++;
-    samples.set(reason, sample);
-  }
-  return [...samples.values()];
 }

@@ -5,7 +5,7 @@ import { CONTROLLER, type Metrics, WORKQUEUE, WORKQUEUE_LABELS } from './registr
 
 const BUCKETS = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300];
 
-/** Returns, for a cluster, the function that records its runs. */
+/** Registers a worker's metrics. The returned function gives a cluster's recorder of runs. */
 export function workerMetrics(metrics: Metrics): (cluster: string) => (run: Run<JobResult>) => void {
   const seconds = (name: string, help: string, labelNames: string[]): Histogram =>
     new Histogram({ name, help, labelNames, buckets: BUCKETS, registers: [metrics.registry] });
@@ -48,7 +48,7 @@ export function workerMetrics(metrics: Metrics): (cluster: string) => (run: Run<
   return (cluster) => {
     const controller = { ...CONTROLLER, cluster };
     const workqueue = { ...WORKQUEUE, cluster };
-    // A series that starts at zero lets `rate` see its first step.
+    // Without a first sample of zero, Prometheus's `rate` would miss a counter's first increase.
     for (const result of ['success', 'error']) total.inc({ ...controller, result }, 0);
     errors.inc(controller, 0);
     retries.inc(workqueue, 0);

@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { gateway } from '../support/objects.js';
 import { startProduct, stopProducts } from '../support/product.js';
 import { ROOT } from '../support/programs.js';
 import { useCluster, useRedis } from '../support/servers.js';
-import { numbered } from '../support/wait.js';
+import { inParallel, numbered } from '../support/wait.js';
 
 const [cluster, redis] = await Promise.all([useCluster(), useRedis()]);
 
@@ -58,6 +59,19 @@ describe('metrics of two watchers and a worker', () => {
       .toBe(1);
   });
 
+  test('follow a gateway through a change of readiness, a change of tenant, and its deletion', async () => {
+    const count = (name, labels) => expect.poll(() => leader.metric(`gateway_reconciler_${name}`, labels));
+    await cluster.createServing('passing', { tenant: 'first' });
+    await count('tenant_gateways', { tenant: 'first', ready: 'true' }).toBe(1);
+    await cluster.setAvailable('passing', 0);
+    await count('gateways', { ready: 'false', reason: 'NoAvailableReplicas' }).toBe(1);
+    await cluster.patch('gateway', 'passing', { spec: { tenant: 'second' } });
+    await count('tenant_gateways', { tenant: 'second', ready: 'false' }).toBe(1);
+    await cluster.delete('gateway', 'passing');
+    await count('gateways', {}).toBe(3);
+    expect((await leader.get('/metrics')).text).not.toMatch(/"first"|"second"|NoAvailableReplicas/);
+  });
+
   test('name no gateway, and are those of the manual', async () => {
     const text = (await leader.get('/metrics')).text + (await worker.get('/metrics')).text;
     const manual = readFileSync(join(ROOT, 'docs/metrics.md'), 'utf8');
@@ -69,5 +83,35 @@ describe('metrics of two watchers and a worker', () => {
   test('move to the standby when it takes over', async () => {
     await leader.stop();
     await expect.poll(() => standby.metric('gateway_reconciler_gateways')).toBe(3);
+  });
+
+  test('count stored conditions that are False, and take readiness from the objects alone', async () => {
+    await worker.stop();
+    const conditions = ['Ready', 'Applied', 'IngressesSupported', 'Foreign'].map((type) => ({
+      type,
+      status: 'False',
+      reason: `No${type}`,
+      message: '',
+      lastTransitionTime: '2020-01-01T00:00:00Z',
+    }));
+    await cluster.patchStatus('gateway', 'metered-0', { conditions });
+    const count = (labels) => standby.metric('gateway_reconciler_false_conditions', labels);
+    await expect.poll(() => count({})).toBe(2);
+    expect(await count({ condition: 'Applied', reason: 'NoApplied' })).toBe(1);
+    expect(await count({ condition: 'IngressesSupported' })).toBe(1);
+    expect(await standby.metric('gateway_reconciler_gateways', { reason: 'Available' })).toBe(3);
+  });
+
+  test('give series to 100 tenants, those in trouble first, and sum the rest', async () => {
+    await inParallel(numbered('tenant', 110), (name) =>
+      cluster.create('gateway', gateway(name, { tenant: name })),
+    );
+    await cluster.create('gateway', gateway('long', { tenant: 'x'.repeat(5000) }));
+    const count = (labels) => standby.metric('gateway_reconciler_tenant_gateways', labels);
+    await expect.poll(() => count({ ready: 'false' })).toBe(111);
+    expect(await count({ tenant: '(other)', ready: 'true' })).toBe(3);
+    const { text } = await standby.get('/metrics');
+    expect(text.match(/^gateway_reconciler_tenant_gateways/gm)).toHaveLength(202);
+    expect(text).not.toContain('xxx');
   });
 });
