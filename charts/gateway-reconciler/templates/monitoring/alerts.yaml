@@ -1,15 +1,40 @@
+{{/*
+The latest value of a query, kept for 5 minutes after its series have gone. Most series come from the leader,
+so without this a change of leader would end an alert and start its `for` again.
+*/}}
+{{- define "gateway-reconciler.latest" -}}
+last_over_time(({{ . }})[5m:])
+{{- end }}
+
 {{- define "gateway-reconciler.alerts" }}
 {{- $ours := printf `namespace="%s",job="%s"` .Release.Namespace (include "gateway-reconciler.name" (list . "watcher")) }}
 {{- $alerts := .Values.monitoring.alerts }}
+{{- /*
+Gateways are summed over reasons, or one that moves between reasons would start `for` again.
+The 0 ends the alert as soon as a leader counts none.
+*/}}
+{{- $orZero := printf `or 0 * sum by (namespace, cluster) (gateway_reconciler_gateways{%s})` $ours }}
+{{- $falseCondition := printf `sum by (namespace, cluster) (gateway_reconciler_false_conditions{%s,condition="%%s"}) %s` $ours $orZero }}
 - alert: GatewayReconcilerGatewayNotReady
-  # Not by reason: a gateway that moves between reasons would start the clock again.
-  expr: sum by (namespace, cluster) (gateway_reconciler_gateways{ {{- $ours }},ready="false"}) > 0
+  expr: {{ include "gateway-reconciler.latest" (printf `sum by (namespace, cluster) (gateway_reconciler_gateways{%s,ready="false"}) %s` $ours $orZero) }} > 0
   for: {{ $alerts.gatewayNotReadyFor }}
   labels: { severity: warning }
   annotations:
     summary: {{ `'{{ $value }} gateways in cluster {{ $labels.cluster }} are not ready.'` }}
+- alert: GatewayReconcilerGatewayNotApplied
+  expr: {{ include "gateway-reconciler.latest" (printf $falseCondition "Applied") }} > 0
+  for: {{ $alerts.gatewayNotAppliedFor | default "15m" }}
+  labels: { severity: warning }
+  annotations:
+    summary: {{ `'{{ $value }} gateways in cluster {{ $labels.cluster }} do not run as their spec asks.'` }}
+- alert: GatewayReconcilerIngressUnsupported
+  expr: {{ include "gateway-reconciler.latest" (printf $falseCondition "IngressesSupported") }} > 0
+  for: 5m
+  labels: { severity: warning }
+  annotations:
+    summary: {{ `'{{ $value }} gateways in cluster {{ $labels.cluster }} have Ingresses with annotations that Traefik does not honour.'` }}
 - alert: GatewayReconcilerClusterUnreachable
-  expr: max by (namespace, cluster) (gateway_reconciler_cluster_reachable{ {{- $ours -}} }) == 0
+  expr: {{ include "gateway-reconciler.latest" (printf `max by (namespace, cluster) (gateway_reconciler_cluster_reachable{%s})` $ours) }} == 0
   for: 5m
   labels: { severity: warning }
   annotations:
@@ -21,15 +46,22 @@
   annotations:
     summary: No watcher leads, so no change is queued.
 {{- if not .Values.dryRun }}
+{{- $age := printf `gateway_reconciler_oldest_request_age_seconds{%s}` $ours }}
+{{- $limit := int $alerts.oldRequestSeconds }}
 - alert: GatewayReconcilerOldRequest
-  expr: max by (namespace, cluster) (gateway_reconciler_oldest_request_age_seconds{ {{- $ours -}} }) > {{ int $alerts.oldRequestSeconds }}
+  # A new leader counts ages from 0. So an age over the limit is remembered until the new leader's can have
+  # passed the limit too, unless the age is near 0 now and was so a minute ago.
+  expr: >-
+    max by (namespace, cluster) (max_over_time({{ $age }}[{{ add $limit 300 }}s])) > {{ $limit }}
+    unless (max by (namespace, cluster) ({{ $age }}) <= {{ min $limit 5 }}
+    and max by (namespace, cluster) ({{ $age }} offset 1m) <= {{ min $limit 5 }})
   for: 2m
   labels: { severity: warning }
   annotations:
     summary: {{ `'A gateway in cluster {{ $labels.cluster }} has waited {{ $value | humanizeDuration }} for its writes.'` }}
 - alert: GatewayReconcilerNoWorker
-  # The leader leaves the count out while Redis is away, and then no worker can work either.
-  expr: max by (namespace) (leader_election_master_status{ {{- $ours -}} }) == 1 unless max by (namespace) (gateway_reconciler_workers{ {{- $ours -}} }) > 0
+  # While Redis is away the leader reports no count of workers. That is taken as 0, since none can work.
+  expr: {{ include "gateway-reconciler.latest" (printf `max by (namespace) (gateway_reconciler_workers{%s}) or 0 * max by (namespace) (leader_election_master_status{%s} == 1)` $ours $ours) }} == 0
   for: 2m
   labels: { severity: critical }
   annotations:

@@ -1,0 +1,175 @@
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { freePort } from '../../src/demo/free-port.js';
+import { startProgram } from '../../src/runtime/programs.js';
+import { program, ROOT } from '../support/programs.js';
+import { until } from '../support/wait.js';
+import { RELEASE, render, SYSTEM } from './support/helm.js';
+
+// A real Prometheus scrapes 45 minutes of made-up history at once, and evaluates the chart's queries over it.
+// Each story has a namespace of its own. Times are in minutes.
+const STEP = 0.5;
+const TIMES = Array.from({ length: 45 / STEP }, (_, index) => index * STEP);
+const START = Math.floor(Date.now() / 60_000) - 46;
+const [TROUBLE_FROM, LEADER_GOES, LEADER_COMES, TROUBLE_UNTIL] = [2, 22, 23.5, 36];
+const HEALTHY = {
+  'leader_election_master_status{name="gateway-reconciler"}': 1,
+  'gateway_reconciler_gateways{cluster="local",ready="true",reason="Available"}': 3,
+  'gateway_reconciler_cluster_reachable{cluster="local"}': 1,
+  'gateway_reconciler_oldest_request_age_seconds{cluster="local"}': 0.2,
+  'gateway_reconciler_workers{}': 2,
+};
+const falseCondition = (condition) => () => ({
+  [`gateway_reconciler_false_conditions{cluster="local",condition="${condition}",reason="Any"}`]: 1,
+});
+
+/** For each alert, how the leader's series differ once it has seen the trouble for so many minutes. */
+const TROUBLES = {
+  GatewayNotReady: (minutes) => ({
+    [`gateway_reconciler_gateways{cluster="local",ready="false",reason="Reason${Math.floor(minutes / 4)}"}`]: 1,
+  }),
+  GatewayNotApplied: falseCondition('Applied'),
+  IngressUnsupported: falseCondition('IngressesSupported'),
+  ClusterUnreachable: () => ({ 'gateway_reconciler_cluster_reachable{cluster="local"}': 0 }),
+  OldRequest: (minutes) => ({
+    'gateway_reconciler_oldest_request_age_seconds{cluster="local"}': minutes * 60,
+  }),
+  NoWorker: () => ({ 'gateway_reconciler_workers{}': 0 }),
+};
+
+function story(trouble, { nextPod = 'b', leaderComes = LEADER_COMES } = {}) {
+  return (time) => {
+    if (time >= LEADER_GOES && time < leaderComes) return { pod: 'a', series: {} };
+    const [pod, since] = time < LEADER_GOES ? ['a', TROUBLE_FROM] : [nextPod, leaderComes];
+    const troubled = time >= TROUBLE_FROM && time < TROUBLE_UNTIL;
+    return { pod, series: { ...HEALTHY, ...(troubled && trouble(time - since)) } };
+  };
+}
+
+const STORIES = {
+  ...Object.fromEntries(
+    Object.entries(TROUBLES).flatMap(([name, trouble]) => [
+      [`${name}, then another pod leads`, story(trouble)],
+      [`${name}, then the same pod leads again`, story(trouble, { nextPod: 'a' })],
+    ]),
+  ),
+  'Redis is away': story(() => ({ 'gateway_reconciler_workers{}': undefined })),
+  'the leader changes': story(() => ({})),
+  'nobody leads': story(() => ({}), { leaderComes: 32 }),
+};
+
+const exposition = TIMES.flatMap((time) =>
+  Object.entries(STORIES).flatMap(([name, at]) => {
+    const { pod, series } = at(time);
+    const labels = `{namespace="${name}",job="${RELEASE}-watcher",pod="${pod}",`;
+    return Object.entries(series)
+      .filter(([, value]) => value !== undefined)
+      .map(([each, value]) => `${each.replace('{', labels)} ${value} ${(START + time) * 60_000}\n`);
+  }),
+).join('');
+
+const runbookUrl = 'https://docs.example.com/operations';
+const { find } = await render({ monitoring: { alerts: { enabled: true, runbookUrl } } });
+const { spec } = find('PrometheusRule', 'alerts');
+const { rules } = spec.groups[0];
+
+const folder = mkdtempSync(join(tmpdir(), 'gateway-alerts-'));
+const target = createServer((_, response) => response.end(exposition));
+await once(target.listen(0, '127.0.0.1'), 'listening');
+const targets = [`127.0.0.1:${(target.address() as any).port}`];
+const config = {
+  global: { scrape_interval: '2s', evaluation_interval: '30s' },
+  rule_files: ['rules.yaml'],
+  scrape_configs: [{ job_name: 'history', honor_labels: true, static_configs: [{ targets }] }],
+};
+writeFileSync(join(folder, 'rules.yaml'), stringify(spec));
+writeFileSync(join(folder, 'prometheus.yaml'), stringify(config));
+const address = `127.0.0.1:${await freePort()}`;
+const prometheus = startProgram(program('prometheus'), [
+  `--config.file=${join(folder, 'prometheus.yaml')}`,
+  `--storage.tsdb.path=${join(folder, 'data')}`,
+  `--web.listen-address=${address}`,
+  // Samples that bring their own time get no stale markers. This makes a series end at the next scrape all the same.
+  '--query.lookback-delta=20s',
+]);
+afterAll(async () => {
+  await prometheus.stop('SIGKILL');
+  target.close();
+  rmSync(folder, { recursive: true, force: true });
+});
+
+async function ask(path, parameters = {}) {
+  const response = await fetch(`http://${address}/api/v1/${path}?${new URLSearchParams(parameters)}`);
+  const { data, error }: any = await response.json();
+  if (error) throw new Error(error);
+  return data;
+}
+
+async function timesOf(query): Promise<number[]> {
+  const range = { start: START * 60, end: (START + TIMES.at(-1)) * 60, step: STEP * 60 };
+  const { result } = await ask('query_range', { query, ...range });
+  return result.flatMap(({ values }) => values.map(([seconds]) => seconds / 60 - START));
+}
+
+/** When each alert fires in a story: at every time at which its query has held for all of its `for`. */
+async function firingIn(name) {
+  const firing = {};
+  for (const rule of rules) {
+    const holds = await timesOf(rule.expr.replaceAll(`"${SYSTEM}"`, `"${name}"`));
+    const wait = Number.parseInt(rule.for);
+    const times = holds.filter((time, index) => holds[index - wait / STEP] === time - wait);
+    if (times.length > 0) firing[rule.alert.replace('GatewayReconciler', '')] = times;
+  }
+  return firing;
+}
+
+function expectFiringThroughout(firing, alert) {
+  expect(Object.keys(firing)).toEqual([alert]);
+  const [first, last] = [firing[alert][0], firing[alert].at(-1)];
+  expect(firing[alert]).toEqual(TIMES.filter((time) => time >= first && time <= last));
+  expect(first).toBeLessThan(LEADER_GOES);
+  expect(last).toBeGreaterThanOrEqual(TROUBLE_UNTIL - STEP);
+  expect(last).toBeLessThan(TROUBLE_UNTIL + 2);
+}
+
+await until('the history', async () => (await timesOf('gateway_reconciler_workers')).length > 0);
+
+test('Prometheus loads every rule, and each links to its entry in the runbook', async () => {
+  const { groups } = await ask('rules');
+  expect(groups[0].rules).toHaveLength(Object.keys(TROUBLES).length + 1);
+  for (const { name, annotations } of groups[0].rules) {
+    expect(readFileSync(join(ROOT, 'docs/operations.md'), 'utf8')).toContain(`\n### ${name}\n`);
+    expect(annotations.runbook_url).toBe(`${runbookUrl}#${name.toLowerCase()}`);
+  }
+});
+
+test.each(Object.keys(STORIES).filter((name) => name.includes(', then')))(
+  '%s: the alert fires with no break, and ends with the trouble',
+  async (name) => expectFiringThroughout(await firingIn(name), name.split(',')[0]),
+);
+
+test('NoWorker fires while Redis is away', async () => {
+  expectFiringThroughout(await firingIn('Redis is away'), 'NoWorker');
+});
+
+test('a change of leader alone fires nothing', async () => {
+  expect(await firingIn('the leader changes')).toEqual({});
+});
+
+test('only NoLeader fires while nobody leads', async () => {
+  expect(await firingIn('nobody leads')).toEqual({
+    NoLeader: TIMES.filter((time) => time >= 24 && time < 32),
+  });
+});
+
+test("Prometheus accepts every query of Grafana's board", async () => {
+  const board = readFileSync(join(ROOT, 'charts/gateway-reconciler/files/grafana-dashboard.json'), 'utf8');
+  const queries = JSON.parse(board).panels.flatMap((panel) => panel.targets.map(({ expr }) => expr));
+  expect(queries).not.toEqual([]);
+  for (const query of queries) await timesOf(query.replaceAll('$__rate_interval', '5m'));
+});
