@@ -2,6 +2,7 @@ import type { Mode } from '../gateway/objects/types.js';
 import { KubeClient } from '../kube/client.js';
 import { hasStatus } from '../kube/errors.js';
 import type { KubeconfigSource } from '../kube/kubeconfig.js';
+import type { Collection, KubeObject } from '../kube/objects.js';
 import { messageOf } from '../runtime/errors.js';
 import {
   LOCAL_CLUSTER,
@@ -41,10 +42,9 @@ export async function connectToClusters<T>(
     const cluster = memberNameOf(secret);
     try {
       const { mode, kubeconfig } = readMember(secret, options);
-      const member = new KubeClient(kubeconfig);
       return {
         cluster,
-        value: await visit({ name: cluster, mode, client: member }).finally(() => member.close()),
+        value: await withClient(kubeconfig, (member) => visit({ name: cluster, mode, client: member })),
       };
     } catch (error) {
       return { cluster, problem: messageOf(error) };
@@ -79,4 +79,24 @@ async function listMembers(
     if (!options.multicluster && options.only === undefined && hasStatus(error, 403)) return [];
     throw error;
   }
+}
+
+export async function withClient<T>(
+  kubeconfig: KubeconfigSource,
+  use: (client: KubeClient) => Promise<T>,
+): Promise<T> {
+  const client = new KubeClient(kubeconfig);
+  return use(client).finally(() => client.close());
+}
+
+/** Finds nothing where the list is forbidden, or the cluster lacks the kind. */
+export function listIfAllowed<T extends KubeObject>(
+  client: KubeClient,
+  collection: Collection<T>,
+  signal: AbortSignal,
+): Promise<T[]> {
+  return client.list(collection, signal).catch((error: unknown) => {
+    if (hasStatus(error, 403, 404)) return [];
+    throw error;
+  });
 }

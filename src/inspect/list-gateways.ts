@@ -2,7 +2,6 @@ import { ClusterCache } from '../watcher/cluster-cache.js';
 import type { Mode } from '../gateway/objects/types.js';
 import { apparentMode } from './assessment.js';
 import { byName, type ListedCluster } from './summary.js';
-import { KubeClient } from '../kube/client.js';
 import { POLICIES } from '../tenants/policy.js';
 import { DEFAULT_SETTINGS } from '../providers/settings.js';
 import { hasStatus } from '../kube/errors.js';
@@ -10,7 +9,14 @@ import { ConfigError, messageOf } from '../runtime/errors.js';
 import { runTogether } from '../runtime/lifecycle.js';
 import type { Log } from '../runtime/log.js';
 import { LOCAL_CLUSTER } from '../clusters/members.js';
-import { connectToClusters, type ConnectedCluster, type ConnectOptions } from '../clusters/connect.js';
+import {
+  connectToClusters,
+  type ConnectedCluster,
+  type ConnectOptions,
+  listIfAllowed,
+  withClient,
+} from '../clusters/connect.js';
+import { searchLikeRelease } from '../clusters/installation.js';
 
 export interface ClusterHealth {
   name: string;
@@ -27,9 +33,14 @@ export interface GatewayListing {
   isPaused(tenant: string): boolean;
 }
 
-type ListOptions = ConnectOptions & { namespace: string; log: Log };
+interface ListOptions extends ConnectOptions {
+  namespace: string;
+  /** Whether `systemNamespace` is only a default, which the namespace of a Helm release replaces. */
+  findRelease: boolean;
+  log: Log;
+}
 
-/** Lists every cluster once, with no watch. A member's failure is reported; that of the one asked for is thrown. */
+/** Lists every cluster once, with no watch. A member that fails is reported in `health`, unless no cluster could be read. */
 export async function listGateways(options: ListOptions, signal: AbortSignal): Promise<GatewayListing> {
   const listed: ListedCluster[] = [];
   const look = async (cluster: ConnectedCluster): Promise<ClusterHealth> => {
@@ -43,36 +54,39 @@ export async function listGateways(options: ListOptions, signal: AbortSignal): P
       return { name, mode, reachable: false, problem: messageOf(error) };
     }
   };
-  const health = (await connectToClusters(options, look, signal)).map((outcome): ClusterHealth => {
-    if ('value' in outcome) return outcome.value;
-    const problem = `its Secret cannot be used: ${outcome.problem}`;
-    return { name: outcome.cluster, mode: undefined, reachable: false, problem };
-  });
+  // Tenant policies and member Secrets are in the local cluster, whichever cluster was asked for.
+  const [policies, search] = await withClient(options.kubeconfig, (client) =>
+    Promise.all([
+      listIfAllowed(client, POLICIES, signal),
+      options.findRelease ? searchLikeRelease(client, options, signal) : undefined,
+    ]),
+  );
+  const connect = { ...options, ...search?.settings };
+  const outcomes = await connectToClusters(connect, look, signal);
+  const ignored = search?.ignored.filter(({ cluster }) => (options.only ?? cluster) === cluster) ?? [];
+  const health = [
+    ...outcomes.map((outcome) =>
+      'value' in outcome
+        ? outcome.value
+        : unusable(outcome.cluster, `its Secret cannot be used: ${outcome.problem}`),
+    ),
+    ...ignored.map(({ cluster, problem }) => unusable(cluster, problem)),
+  ];
   signal.throwIfAborted();
   if (listed.length > 0) {
-    const paused = await pausedTenants(options, signal);
-    return { listed, health: health.sort(byName), isPaused: (tenant) => paused.has(tenant) };
+    const paused = policies.filter(({ metadata, spec }) => spec?.paused && !metadata.deletionTimestamp);
+    const tenants = new Set(paused.map(({ metadata }) => metadata.name));
+    return { listed, health: health.sort(byName), isPaused: (tenant) => tenants.has(tenant) };
   }
   throw new ConfigError(
     health[0]
       ? `cannot read the cluster ${health[0].name}: ${health[0].problem}`
-      : `there is no cluster "${options.only}"; name "${LOCAL_CLUSTER}", or a member Secret in ${options.systemNamespace}`,
+      : `there is no cluster "${options.only}"; name "${LOCAL_CLUSTER}", or a member Secret in ${connect.systemNamespace}`,
   );
 }
 
-/** Policies are in the local cluster, whichever cluster was asked for. */
-async function pausedTenants({ kubeconfig }: ListOptions, signal: AbortSignal): Promise<Set<string>> {
-  const client = new KubeClient(kubeconfig);
-  try {
-    const policies = await client.list(POLICIES, signal);
-    const paused = policies.filter(({ metadata, spec }) => spec?.paused && !metadata.deletionTimestamp);
-    return new Set(paused.map(({ metadata }) => metadata.name));
-  } catch (error) {
-    if (hasStatus(error, 403, 404)) return new Set();
-    throw error;
-  } finally {
-    client.close();
-  }
+function unusable(name: string, problem: string): ClusterHealth {
+  return { name, mode: undefined, reachable: false, problem };
 }
 
 async function listOnce(
@@ -107,7 +121,7 @@ async function listOnce(
   return cache;
 }
 
-/** Nothing in a cluster states the reconciler's `--mode`, but its gateways show it. */
+/** The reconciler's `--mode` is inferred from what it has written to the cluster's gateways. */
 function modeOf(cache: ClusterCache, configured: Mode): Mode {
   const modes = Array.from(cache.informers.gateways.values(), apparentMode);
   return modes.length === 0 || modes.includes('full') ? configured : 'status';

@@ -3,6 +3,8 @@ import { LOCAL_CLUSTER } from '../../clusters/members.js';
 import { type GatewayListing, listGateways } from '../../inspect/list-gateways.js';
 import { explain } from '../../inspect/explanation.js';
 import { summarizeAll } from '../../inspect/summary.js';
+import { readStoredStatuses } from '../../inspect/stored-status.js';
+import { ApiError, hasStatus } from '../../kube/errors.js';
 import { createLog } from '../../runtime/log.js';
 import { printable } from '../../runtime/text.js';
 import { clusterConfig } from '../config.js';
@@ -12,15 +14,41 @@ import { clusterTable, gatewayTable } from '../output/status-text.js';
 
 export type InspectFlags = ClusterFlags & { output: 'text' | 'json'; cluster?: string };
 
+type Health = Pick<GatewayListing, 'health'>;
+
+const NO_MEMBERS: Health = { health: [] };
+
 export async function statusCommand(flags: InspectFlags, signal: AbortSignal): Promise<void> {
-  const found = await listWith(flags, signal);
+  const found = await listUnlessForbidden(flags, signal);
+  if (found instanceof ApiError) {
+    const stored = await readStoredStatuses(clusterConfig(flags, process.env), undefined, signal);
+    if (flags.output === 'json') printJson(stored, NO_MEMBERS);
+    else printText(gatewayTable(stored, false), NO_MEMBERS);
+    console.error(printable(`warning: ${noteOnRights(found)}`));
+    return;
+  }
   const gateways = summarizeAll(found.listed);
   if (flags.output === 'json') printJson(gateways, found);
   else printText(gatewayTable(gateways, found.health.length > 1), found);
 }
 
 export async function explainCommand(name: string, flags: InspectFlags, signal: AbortSignal): Promise<void> {
-  const found = await listWith(flags, signal);
+  const found = await listUnlessForbidden(flags, signal);
+  if (found instanceof ApiError) {
+    const stored = await readStoredStatuses(clusterConfig(flags, process.env), name, signal);
+    for (const gateway of stored) {
+      const notes = [...gateway.notes, noteOnRights(found)];
+      const text = [
+        ...gatewayTable(stored, false),
+        '',
+        gateway.message,
+        ...notes.map((note) => `Note: ${note}`),
+      ];
+      if (flags.output === 'json') printJson({ ...gateway, notes, nodes: [], edges: [] }, NO_MEMBERS);
+      else printText(text, NO_MEMBERS);
+    }
+    return;
+  }
   try {
     const { cluster, gateway } = locateGateway(found.listed, name);
     const explanation = explain(cluster, gateway);
@@ -32,18 +60,40 @@ export async function explainCommand(name: string, flags: InspectFlags, signal: 
   }
 }
 
+/** A tenant or a viewer may read gateways but not the objects behind them, and gets the refusal back. */
+function listUnlessForbidden(flags: InspectFlags, signal: AbortSignal): Promise<GatewayListing | ApiError> {
+  return listWith(flags, signal).catch((error: unknown) => {
+    const localOnly = (flags.cluster ?? LOCAL_CLUSTER) === LOCAL_CLUSTER && !flags.multicluster;
+    if (localOnly && hasStatus(error, 403)) return error;
+    throw error;
+  });
+}
+
+function noteOnRights(refusal: ApiError): string {
+  return `Only the stored status is shown. The Service, Deployment, pods and Ingresses are left out, because you may not see them all (${refusal.message}).`;
+}
+
 export function listWith(flags: InspectFlags, signal: AbortSignal): Promise<GatewayListing> {
   const config = clusterConfig(flags, process.env);
   const log = createLog({ level: 'error', format: 'text' }, process.stderr);
-  return listGateways({ ...config, defaultMode: config.mode, only: flags.cluster, log }, signal);
+  return listGateways(
+    {
+      ...config,
+      defaultMode: config.mode,
+      only: flags.cluster,
+      findRelease: flags.systemNamespace === undefined,
+      log,
+    },
+    signal,
+  );
 }
 
-export function printText(lines: string[], { health }: GatewayListing): void {
+export function printText(lines: string[], { health }: Health): void {
   const clusters = health.some(({ name }) => name !== LOCAL_CLUSTER) ? ['', ...clusterTable(health)] : [];
   console.log([...lines, ...clusters].map(printable).join('\n'));
 }
 
-export function printJson(value: unknown, found: GatewayListing): void {
+export function printJson(value: unknown, found: Health): void {
   // JSON leaves some control characters raw. Escaped, they mean the same and cannot steer a terminal.
   const escape = (character: string): string =>
     printable(character) === character
@@ -53,7 +103,7 @@ export function printJson(value: unknown, found: GatewayListing): void {
   warnOfMembers(found);
 }
 
-export function warnOfMembers({ health }: GatewayListing): void {
+export function warnOfMembers({ health }: Health): void {
   for (const { name, problem } of health)
     if (problem) console.error(printable(`warning: the cluster ${name} is left out: ${problem}`));
 }
