@@ -1,4 +1,4 @@
-# A gateway that needs no operator: a plain nginx stands where ingress-nginx would.
+# A gateway whose Service and Deployment you make yourself, here a plain nginx. Only its status is written.
 # The three objects share one name, and the Service and the Deployment are in the gateway namespace.
 apiVersion: gems.kubegems.io/v1beta1
 kind: TenantGateway
@@ -6,6 +6,7 @@ metadata:
   name: example
 spec:
   tenant: acme
+  provider: existing
   type: NodePort
   replicas: 1
   ingressClass: example-acme

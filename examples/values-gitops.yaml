@@ -7,3 +7,7 @@ dashboard:
 crds:
   # Set this to false where kubegems' CRDs are installed, or they are replaced.
   enabled: true
+uninstallHook:
+  # Before version 3.4, Argo CD waits forever for this hook's cluster-scoped objects when an Application is deleted.
+  # After an uninstall, run this instead: gateway-reconciler release --system-namespace gateway-system
+  enabled: false

@@ -25,6 +25,9 @@ traefik:
   # For gateways that name no image of their own.
   image: docker.io/library/traefik:v3.7.9
 
+# In full mode, refuse a gateway with a mistake in its spec when it is applied. It needs Kubernetes 1.30.
+validateGateways: true
+
 crds:
   # Install each CRD that is absent or came from this release. They are never deleted.
   # Argo CD and `helm template` cannot tell: with them, turn this off over kubegems' own CRDs.
@@ -69,7 +72,7 @@ securityContext:
 watcher:
   # One leads; the others keep warm caches and serve the dashboard.
   replicas: 2
-  # For 10,000 gateways at the default rate limit; docs/performance.md has the sums.
+  # For 10,000 gateways at the default rate limit; docs/performance.md has the figures.
   resources:
     requests:
       cpu: 250m
@@ -139,7 +142,7 @@ redis:
   # With enabled=false: redis://, rediss://, redis+sentinel:// or redis+cluster://. It is kept in a Secret.
   externalUrl: ''
   # A Secret of yours. For our Valkey it holds the password, which is otherwise generated.
-  # For an external Redis it holds the URL (unless externalUrl is set) and any passwords that the URL lacks.
+  # For an external Redis it holds the URL (unless externalUrl is set) and any credentials that the URL lacks.
   existingSecret: ''
   existingSecretKeys:
     url: url

@@ -3,7 +3,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: { name: gateway-reconciler-member-full }
 rules:
-  # For the finalizer.
+  # For the finalizer, and to write the default class into the spec.
   - apiGroups: [gems.kubegems.io]
     resources: [tenantgateways]
     verbs: [patch]
@@ -19,7 +19,7 @@ rules:
     resources: [customresourcedefinitions]
     resourceNames: [nginxingresscontrollers.networking.kubegems.io]
     verbs: [get]
-  # Those of other namespaces hold ingress classes too.
+  # NginxIngressControllers in other namespaces hold ingress classes too.
   - apiGroups: [networking.kubegems.io]
     resources: [nginxingresscontrollers]
     verbs: [list, watch]

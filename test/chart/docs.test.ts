@@ -7,10 +7,12 @@ import { ROOT } from '../support/programs.js';
 import { NEVER } from '../support/wait.js';
 import { CHART } from './support/helm.js';
 
-const page = readFileSync(join(ROOT, 'docs/configuration.md'), 'utf8');
-const rows = [...page.matchAll(/^\| (.*?) \|/gm)].flatMap(([, cell]) =>
-  [...cell.matchAll(/`([^` ]+)/g)].map(([, name]) => name),
-);
+/** The names in the first column of a page's tables. */
+const rowsOf = (page) =>
+  [...readFileSync(join(ROOT, 'docs', page), 'utf8').matchAll(/^\| (.*?) \|/gm)].flatMap(([, cell]) =>
+    [...cell.matchAll(/`([^` ]+)/g)].map(([, name]) => name),
+  );
+const rows = rowsOf('configuration.md');
 
 test('the configuration page has a row for every flag', () => {
   const flags = createProgram(NEVER).commands.flatMap(({ options }) => options.map(({ long }) => long));
@@ -25,7 +27,8 @@ test('the configuration page names every variable that breaks the naming rule or
   expect(irregular.filter((name) => !rows.includes(name))).toEqual([]);
 });
 
-test("the configuration page has a row for each of the chart's values", () => {
+test("the chart's page has a row for each of its values", () => {
+  const rows = rowsOf('chart.md');
   const undocumented = (value, path) => {
     if (rows.includes(path) || rows.includes(path.replace(/^(watcher|worker|redis)\./, '*.'))) return [];
     const children = value?.constructor === Object ? Object.entries(value) : [];

@@ -3,7 +3,6 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Redis } from 'ioredis';
 import { afterAll, afterEach, describe, expect, test } from 'vitest';
 import { freePort } from '../../src/demo/free-port.js';
 import { startCluster } from '../support/cluster.js';
@@ -57,17 +56,6 @@ const changePort = (port) => cluster.setPort('example', port).then(() => cluster
 const lastHook = () => node.pods.findLast(({ component }) => component === 'uninstall');
 const single = { watcher: { replicas: 1 }, worker: { replicas: 1 } };
 
-async function askValkey(secret, ...command: [string, ...string[]]) {
-  const options = {
-    password: secret,
-    retryStrategy: () => null,
-    enableReadyCheck: false,
-    protocol: 2 as const,
-  };
-  const client = new Redis(node.redisPort, '127.0.0.1', options).on('error', () => undefined);
-  return client.call(...command).finally(() => client.disconnect());
-}
-
 describe('with no values', () => {
   test('installs two watchers, two workers and a Valkey that pass "restricted" and their probes', async () => {
     await deploy({});
@@ -78,8 +66,8 @@ describe('with no values', () => {
   });
 
   test('Valkey needs its password and never evicts', async () => {
-    await expect(askValkey(undefined, 'ping')).rejects.toThrow(/NOAUTH/);
-    const policy = await askValkey(await password('redis'), 'config', 'get', 'maxmemory-policy');
+    await expect(node.askValkey(undefined, 'ping')).rejects.toThrow(/NOAUTH/);
+    const policy = await node.askValkey(await password('redis'), 'config', 'get', 'maxmemory-policy');
     expect(policy).toEqual(['maxmemory-policy', 'noeviction']);
   });
 
@@ -171,6 +159,8 @@ describe('with no values', () => {
 
   test('a rollback brings full mode and its rights back', async () => {
     await must(helm(['rollback', RELEASE, '1', '--wait', '--force-conflicts'], { cluster }));
+    await cluster.createServing('managed');
+    await until('the controller object', () => cluster.get('controller', 'managed'));
     await cluster.create('gateway', gateway('later'));
     await until('the controller object', () => cluster.get('controller', 'later'));
     await changePort(83);
@@ -180,13 +170,13 @@ describe('with no values', () => {
     node.slowToStop = true;
     const uninstalled = uninstall();
     await until('the hook to wait', () => lastHook().output.includes('waiting for pods to go'));
-    expect(await finalizers('gateway', 'example')).toHaveLength(1);
+    expect(await finalizers('gateway', 'managed')).toHaveLength(1);
     node.slowToStop = false;
     await must(uninstalled);
 
-    expect([await finalizers('gateway', 'example'), await finalizers('policy', 'acme')]).toEqual([[], []]);
+    expect([await finalizers('gateway', 'managed'), await finalizers('policy', 'acme')]).toEqual([[], []]);
     for (const kind of ['service', 'deployment', 'controller'] as const)
-      expect(await cluster.get(kind, 'example')).toBeDefined();
+      expect(await cluster.get(kind, 'managed')).toBeDefined();
     expect((await cluster.get('namespace', NAMESPACE)).metadata.deletionTimestamp).toBeUndefined();
     await cluster.delete('gateway', 'later');
     expect(await cluster.get('gateway', 'later')).toBeUndefined();
@@ -207,7 +197,7 @@ describe('installed again', () => {
     const redis = { existingSecret: 'mine', existingSecretKeys: { password: 'word' } };
     await cluster.setPort('example', 84);
     await deploy({ ...single, dryRun: true, redis });
-    expect(await askValkey(awkward, 'ping')).toBe('PONG');
+    expect(await node.askValkey(awkward, 'ping')).toBe('PONG');
     await until('the log', () => /would.*example/.test(node.ready('watcher')[0].output));
     expect((await cluster.status('example')).ports[0].port).toBe(83);
     await must(uninstall());
@@ -239,11 +229,11 @@ describe('installed again', () => {
     await createSecret('away', { kubeconfig: away }, { labels, annotations });
     // The same server plays the member: only the member's full mode can explain a finalizer.
     await createSecret('east', { kubeconfig: cluster.kubeconfigText() }, { labels, annotations });
-    await until('the finalizer', async () => (await finalizers('gateway', 'example')).length === 1);
+    await until('the finalizer', async () => (await finalizers('gateway', 'managed')).length === 1);
 
     expect((await uninstall()).code).toBe(1);
     expect(lastHook().output).toMatch(/away: not released: cannot reach/);
-    expect([await finalizers('gateway', 'example'), await finalizers('policy', 'acme')]).toEqual([[], []]);
+    expect([await finalizers('gateway', 'managed'), await finalizers('policy', 'acme')]).toEqual([[], []]);
     expect(await must(helm(['list', '--short'], { cluster }))).toBe('');
   });
 });

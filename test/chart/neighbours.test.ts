@@ -1,3 +1,5 @@
+import { cpSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { CRDS } from '../../src/serve/crds.js';
 import { crdsOf, HAS_UPSTREAM, startCluster, UPSTREAM_NOTE } from '../support/cluster.js';
@@ -52,7 +54,7 @@ describe('beside others', () => {
 
   test('creates a missing gateway namespace and the CRDs, marked so that no tool deletes them', async () => {
     const notes = await deploy({ gatewayNamespace: { name: 'edge' } });
-    expect(notes).toMatch(/port-forward service\/gateway-reconciler-watcher 8080[^]*ingress-nginx-operator/);
+    expect(notes).toMatch(/port-forward service\/gateway-reconciler-watcher 8080[^]*provider: traefik/);
     const [, secret, template] = /get secret (\S+) -o go-template='(.*)'/.exec(notes);
     const shown = cluster.kubectl(['get', 'secret', secret, '-n', SYSTEM, `-o=go-template=${template}`]);
     expect(await must(shown)).toMatch(/^\w{32}$/);
@@ -121,6 +123,47 @@ describe('other ways to install', () => {
     const notes = await deploy(values, { namespace: 'together', flags: ['--create-namespace'] });
     expect(notes).toContain('https://gateways.example.com/');
     await uninstall('together');
+  });
+
+  test('installs under a name that starts with a digit, with awkward but valid values', async () => {
+    const values = {
+      rateLimit: 1e6,
+      image: { tag: 4821907 },
+      commonLabels: { number: '1', switch: 'true' },
+      worker: {
+        extraEnv: [{ name: 'GATEWAY_RECONCILER_TRAEFIK_IMAGE', value: 'mine' }],
+        resources: { limits: { cpu: 1, memory: '0.5Gi' } },
+        tolerations: [{ operator: 'Exists' }, { key: 'pool', value: 'edge' }],
+      },
+    };
+    await must(helm(['install', '1.0', CHART], { cluster, values }));
+    await must(helm(['uninstall', '1.0', '--no-hooks'], { cluster }));
+  });
+
+  test.each(['gateway-reconciler', 'Edge_Gateways'])(
+    'installs as a dependency called %s, with a condition',
+    async (alias) => {
+      const parent = mkdtempSync(join(cluster.plane.folder, 'parent-'));
+      const dependencies = [{ name: RELEASE, version: '*', alias, condition: `${alias}.enabled` }];
+      writeFileSync(
+        join(parent, 'Chart.yaml'),
+        JSON.stringify({ apiVersion: 'v2', name: 'parent', version: '1.0.0', dependencies }),
+      );
+      cpSync(CHART, join(parent, 'charts', RELEASE), { recursive: true });
+      const values = { [alias]: { enabled: true }, global: { anything: 1 } };
+      await must(helm(['install', 'parent', parent], { cluster, values }));
+      expect(await must(cluster.kubectl(['get', 'deployments', '-n', SYSTEM, '-o=name']))).toMatch(
+        /parent-.*-worker/,
+      );
+      await must(helm(['uninstall', 'parent', '--no-hooks'], { cluster }));
+    },
+  );
+
+  test.each([
+    [{ monitoring: { alerts: { enabled: true } } }, /monitoring.alerts.enabled needs the kind/],
+    [{ gatewayNamespace: { name: 'absent', create: false } }, /gatewayNamespace.create is false/],
+  ])('the values %j need what the cluster lacks, and are refused by name', async (values, message) => {
+    expect((await helm(['install', RELEASE, CHART], { cluster, values })).stderr).toMatch(message);
   });
 
   test('helm template | kubectl apply works, warns of nothing, and changes nothing the second time', async () => {

@@ -85,6 +85,18 @@ describe('the chart', () => {
     expect(podOf(find('Job', 'uninstall'))).toMatchObject(placement);
   });
 
+  test('takes a tag of digits from --set and from a file', async () => {
+    for (const { find } of [
+      await render({}, '--set=image.tag=4821907'),
+      await render({ image: { tag: 4821907 } }),
+    ])
+      expect(podOf(find('Deployment', 'worker')).containers[0].image).toBe(`${RELEASE}:4821907`);
+  });
+
+  test('has no uninstall hook with the GitOps values', async () => {
+    expect((await render({}, '--values=examples/values-gitops.yaml')).ofKind('Job')).toEqual([]);
+  });
+
   test.each([
     [{ mode: 'status' }, false],
     [{ mode: 'status', multicluster: on }, true],
@@ -108,6 +120,21 @@ describe('an external Redis', () => {
   });
 });
 
+test("mounts an external Redis's client certificate, and passes the Sentinel user", async () => {
+  const redis = { enabled: false, existingSecret: 'mine', clientCertificate: { existingSecret: 'tls' } };
+  const { containers, volumes } = podOf((await render({ redis })).find('Deployment', 'watcher'));
+  const [{ args, env, volumeMounts }] = containers;
+  expect(volumes).toMatchObject([{ name: volumeMounts[0].name, secret: { secretName: 'tls' } }]);
+  const [certificate, key] = volumes[0].secret.items.map(
+    ({ path }) => `${volumeMounts[0].mountPath}/${path}`,
+  );
+  expect(args).toEqual(
+    expect.arrayContaining([`--redis-cert-file=${certificate}`, `--redis-key-file=${key}`]),
+  );
+  const { valueFrom } = env.find(({ name }) => name === 'REDIS_SENTINEL_USERNAME');
+  expect(valueFrom.secretKeyRef).toEqual({ name: 'mine', key: 'sentinel-username', optional: true });
+});
+
 describe('autoscaling', () => {
   test.each([
     ['hpa', 'HorizontalPodAutoscaler'],
@@ -126,17 +153,8 @@ describe('autoscaling', () => {
 });
 
 describe('monitoring', async () => {
-  const alerts = { enabled: true, runbookUrl: 'https://docs.example.com/operations' };
-  const { find } = await render({ monitoring: { serviceMonitor: on, grafanaDashboard: on, alerts } });
+  const { find } = await render({ monitoring: { serviceMonitor: on, grafanaDashboard: on, alerts: on } });
   const { rules } = find('PrometheusRule', 'alerts').spec.groups[0];
-
-  test('every alert links to its entry in the runbook', () => {
-    expect(rules).toHaveLength(5);
-    for (const { alert, annotations } of rules) {
-      expect(read(join(ROOT, 'docs/operations.md'))).toContain(`\n### ${alert}\n`);
-      expect(annotations.runbook_url).toBe(`${alerts.runbookUrl}#${alert.toLowerCase()}`);
-    }
-  });
 
   test('alerts and the board ask only for metrics that the source defines', async () => {
     const { panels } = JSON.parse(find('ConfigMap', 'grafana').data['gateway-reconciler.json']);
@@ -160,6 +178,25 @@ test.each([
   [{ dashboard: { ingress: on } }, /set dashboard.ingress.host/],
   [{ worker: { autoscaling: { enabled: true, minReplicas: 11 } } }, /minReplicas is above/],
   [{ worker: { autoscaling: on, resources: null } }, /set worker.resources.requests.cpu/],
+  [{ redis: { clientCertificate: { existingSecret: 'a' } } }, /redis.clientCertificate are for an external/],
+  [{ image: { tag: 1.5 } }, /image\/tag/],
+  [{ redis: { image: { tag: 9 } } }, /redis.image.tag was read as the number 9/],
+  [{ image: { repository: 'gateway-reconciler:1' } }, /image\/repository/],
+  [{ commonLabels: { team: 'two words' } }, /commonLabels\/team/],
+  [{ worker: { podAnnotations: { 'a/b/c': '' } } }, /a\/b\/c/],
+  [{ watcher: { resources: { limits: { memory: '128Mi' } } } }, /watcher.resources.limits.memory is below/],
+  [{ redis: { resources: { limits: { cpu: 0.05 } } } }, /redis.resources.limits.cpu is below/],
+  [{ worker: { resources: { limits: { memory: '1GB' } } } }, /limits\/memory/],
+  [{ worker: { replicas: 2 ** 31 } }, /worker\/replicas/],
+  [{ worker: { podDisruptionBudget: { maxUnavailable: '150%' } } }, /maxUnavailable/],
+  [{ worker: { extraEnv: [{ name: 'A', value: 1 }] } }, /extraEnv\/0\/value/],
+  [{ worker: { extraVolumeMounts: [{ name: 'a', mountPath: '/a' }] } }, /add it to worker.extraVolumes/],
+  [{ worker: { tolerations: [{ effect: 'NoSchedule' }] } }, /worker.tolerations needs/],
+  [{ securityContext: { fsGroup: 1 } }, /fsGroup/],
+  [{ dashboard: { existingSecret: 'My_Secret' } }, /dashboard\/existingSecret/],
+  [{ dashboard: { ingress: { enabled: true, host: 'https://a.example.com' } } }, /ingress\/host/],
+  [{ dashboard: { ingress: { enabled: true, host: '192.0.2.1' } } }, /host is an IP address/],
+  [{ monitoring: { alerts: { gatewayNotReadyFor: '5m1h' } } }, /gatewayNotReadyFor/],
 ])('the values %j are refused by name', async (values, message) => {
   const { code, stderr } = await helm(['template', RELEASE, CHART], { values });
   expect([code, stderr]).toEqual([1, expect.stringMatching(message)]);

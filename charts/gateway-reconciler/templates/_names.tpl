@@ -1,6 +1,11 @@
-{{/* Short enough for the longest suffix of a Service or a Job. */}}
+{{/*
+The start of every object's name. It must suit a Service: begin with a letter, have no dot, and leave room for a suffix.
+The chart's name may be a parent chart's alias for it, with capitals and underscores.
+*/}}
 {{- define "gateway-reconciler.fullname" -}}
-{{- $name := ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) (contains .Chart.Name .Release.Name) -}}
+{{- $chart := regexReplaceAll "[^a-z0-9]" (lower .Chart.Name) "-" -}}
+{{- $name := ternary .Release.Name (printf "%s-%s" .Release.Name $chart) (contains $chart .Release.Name) -}}
+{{- $name = regexReplaceAll "^[0-9]" $name "r${0}" -}}
 {{- .Values.fullnameOverride | default $name | replace "." "-" | trunc 53 | trimSuffix "-" -}}
 {{- end }}
 

@@ -1,4 +1,4 @@
-{{/* Takes (dict "root" $ "component" NAME "values" ITS_VALUES), and optionally "annotations". No version label: that would restart Valkey on every upgrade. */}}
+{{/* Takes (dict "root" $ "component" NAME "values" ITS_VALUES), and optionally "annotations". Pods get no version label, since that would restart Valkey on every upgrade. */}}
 {{- define "gateway-reconciler.podMetadata" -}}
 {{- $own := include "gateway-reconciler.selectorLabels" (list .root .component) | fromYaml -}}
 labels: {{- merge $own (.values.podLabels | default dict) (.root.Values.commonLabels | default dict) | toYaml | nindent 2 }}
@@ -26,7 +26,9 @@ imagePullSecrets: {{- toYaml . | nindent 2 }}
 {{- define "gateway-reconciler.containerSettings" -}}
 {{- $root := first . -}}
 {{- $image := index . 1 -}}
-{{- $version := ternary (printf "@%s" $image.digest) (printf ":%s" ($image.tag | default $root.Chart.AppVersion)) (not (empty $image.digest)) -}}
+{{- /* A tag of digits arrives as a number, which `print` would write as 4.821907e+06. */ -}}
+{{- $tag := dig "tag" "" $image | toJson | trimAll `"` | default $root.Chart.AppVersion -}}
+{{- $version := ternary (printf "@%s" $image.digest) (printf ":%s" $tag) (not (empty $image.digest)) -}}
 image: {{ print $image.repository $version | quote }}
 imagePullPolicy: {{ $image.pullPolicy }}
 securityContext: {{- toYaml $root.Values.securityContext | nindent 2 }}

@@ -30,10 +30,17 @@ spec:
     name: {{ $worker }}
   minReplicaCount: {{ $scaling.minReplicas }}
   maxReplicaCount: {{ $scaling.maxReplicas }}
+  {{- $hpa := dict }}
   {{- with $scaling.behavior }}
+  {{- $_ := set $hpa "behavior" . }}
+  {{- end }}
+  {{- /* KEDA would name the HPA keda-hpa-NAME, and refuses more than 63 characters. */}}
+  {{- if gt (len $worker) 54 }}
+  {{- $_ := set $hpa "name" $worker }}
+  {{- end }}
+  {{- with $hpa }}
   advanced:
-    horizontalPodAutoscalerConfig:
-      behavior: {{- toYaml . | nindent 8 }}
+    horizontalPodAutoscalerConfig: {{- toYaml . | nindent 6 }}
   {{- end }}
   triggers:
     - type: metrics-api

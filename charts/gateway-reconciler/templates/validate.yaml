@@ -1,4 +1,4 @@
-{{- /* Mistakes that span several values. The schema could refuse them too, but not say how to mend them. */}}
+{{- /* Mistakes that the schema cannot find, or cannot explain. Each would otherwise fail an install halfway. */}}
 {{- with .Values.redis }}
 {{- if and .enabled (or .externalUrl .ca.existingSecret (dig "clientCertificate" "existingSecret" "" .)) }}
 {{- fail "redis.externalUrl, redis.ca and redis.clientCertificate are for an external Redis; set redis.enabled=false, or unset them" }}
@@ -6,7 +6,7 @@
 {{- if not (or .enabled .externalUrl .existingSecret) }}
 {{- fail "redis.enabled is false, so a Redis must be named; set redis.externalUrl or redis.existingSecret" }}
 {{- end }}
-{{- /* Not a pattern in the schema: its error would quote the URL, password and all. */}}
+{{- /* A pattern in the schema would quote the URL in its error, password included. */}}
 {{- if and .externalUrl (not (regexMatch "(?i)^(redis|valkey)s?(\\+(sentinel|cluster))?://." (trim .externalUrl))) }}
 {{- fail "redis.externalUrl is malformed; start it with redis://, rediss://, redis+sentinel:// or redis+cluster://" }}
 {{- end }}
@@ -21,4 +21,79 @@
 {{- end }}
 {{- if and .Values.dashboard.ingress.enabled (not .Values.dashboard.ingress.host) }}
 {{- fail "dashboard.ingress.enabled needs a host; set dashboard.ingress.host" }}
+{{- end }}
+{{- if regexMatch `^([0-9]+\.){3}[0-9]+$` (.Values.dashboard.ingress.host | default "") }}
+{{- fail "dashboard.ingress.host is an IP address, which an Ingress refuses; give a DNS name" }}
+{{- end }}
+
+{{- range $path, $image := dict "image" .Values.image "redis.image" .Values.redis.image }}
+{{- /* YAML reads 9.0 as the number 9, which would pull another image. */}}
+{{- if and (kindIs "float64" $image.tag) (lt (float64 $image.tag) 100.0) }}
+{{- fail (printf "%s.tag was read as the number %v; put it in quotes" $path $image.tag) }}
+{{- end }}
+{{- end }}
+
+{{- /* A Kubernetes quantity as a plain number. */}}
+{{- define "gateway-reconciler.amount" -}}
+{{- $text := toString . -}}
+{{- $unit := regexFind "[A-Za-z]+$" $text -}}
+{{- $factors := dict "" 1 "n" 1e-9 "u" 1e-6 "m" 1e-3 "k" 1e3 "M" 1e6 "G" 1e9 "T" 1e12 "P" 1e15 "E" 1e18 "Ki" 0x1p10 "Mi" 0x1p20 "Gi" 0x1p30 "Ti" 0x1p40 "Pi" 0x1p50 "Ei" 0x1p60 -}}
+{{- mulf (trimSuffix $unit $text) (get $factors $unit) -}}
+{{- end }}
+
+{{- range $component := list "watcher" "worker" "redis" }}
+{{- $values := get $.Values $component }}
+{{- range $resource, $limit := dig "resources" "limits" dict $values }}
+{{- $request := dig "resources" "requests" $resource 0 $values | default 0 }}
+{{- if and $limit (gt (include "gateway-reconciler.amount" $request | float64) (include "gateway-reconciler.amount" $limit | float64)) }}
+{{- fail (printf "%s.resources.limits.%s is below the request of %v; raise it, or lower %[1]s.resources.requests.%[2]s" $component $resource $request) }}
+{{- end }}
+{{- end }}
+
+{{- $volumes := list }}
+{{- if and (ne $component "redis") $.Values.redis.ca.existingSecret }}
+{{- $volumes = append $volumes "redis-ca" }}
+{{- end }}
+{{- if and (ne $component "redis") (dig "clientCertificate" "existingSecret" "" $.Values.redis) }}
+{{- $volumes = append $volumes "redis-client" }}
+{{- end }}
+{{- range $values.extraVolumes }}
+{{- if has .name $volumes }}
+{{- fail (printf "%s.extraVolumes repeats the name %s; rename one volume" $component .name) }}
+{{- end }}
+{{- $volumes = append $volumes .name }}
+{{- end }}
+{{- range $values.extraVolumeMounts }}
+{{- if not (has .name $volumes) }}
+{{- fail (printf "%s.extraVolumeMounts names the volume %s; add it to %[1]s.extraVolumes" $component .name) }}
+{{- end }}
+{{- end }}
+{{- range $values.tolerations }}
+{{- $exists := eq (.operator | default "") "Exists" }}
+{{- if ternary .value (not .key) $exists }}
+{{- fail (printf "%s.tolerations needs either a key, or the operator Exists and no value" $component) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- /* `lookup` finds nothing under Argo CD and `helm template`, where these parts may arrive later. */}}
+{{- $needs := dict }}
+{{- if .Values.monitoring.serviceMonitor.enabled }}
+{{- $_ := set $needs "monitoring.serviceMonitor.enabled" "monitoring.coreos.com/v1/ServiceMonitor" }}
+{{- end }}
+{{- if .Values.monitoring.alerts.enabled }}
+{{- $_ := set $needs "monitoring.alerts.enabled" "monitoring.coreos.com/v1/PrometheusRule" }}
+{{- end }}
+{{- if and .Values.worker.autoscaling.enabled (eq .Values.worker.autoscaling.type "keda") }}
+{{- $_ := set $needs "worker.autoscaling.type" "keda.sh/v1alpha1/ScaledObject" }}
+{{- end }}
+{{- range $path, $kind := $needs }}
+{{- if and (not ($.Capabilities.APIVersions.Has $kind)) (lookup "v1" "Namespace" "" "default") }}
+{{- fail (printf "%s needs the kind %s, which the cluster lacks; install its CRD, or change the value" $path $kind) }}
+{{- end }}
+{{- end }}
+{{- with .Values.gatewayNamespace }}
+{{- if and (not .create) (ne .name $.Release.Namespace) (not (lookup "v1" "Namespace" "" .name)) (lookup "v1" "Namespace" "" "default") }}
+{{- fail (printf "gatewayNamespace.create is false, but there is no namespace %s; create it, or set the value to true" .name) }}
+{{- end }}
 {{- end }}

@@ -1,4 +1,5 @@
 import { connect } from 'node:net';
+import { Redis } from 'ioredis';
 import { freePort } from '../../../src/demo/free-port.js';
 import { newScope, repeat } from '../../../src/runtime/lifecycle.js';
 import { startProgram } from '../../../src/runtime/programs.js';
@@ -31,7 +32,11 @@ export async function startNode(cluster) {
     /** Every pod that has ever run. */
     pods,
     ready,
-    redisPort,
+    askValkey(password, ...command: [string, ...string[]]) {
+      const options = { password, retryStrategy: () => null, enableReadyCheck: false, protocol: 2 as const };
+      const client = new Redis(redisPort, '127.0.0.1', options).on('error', () => undefined);
+      return client.call(...command).finally(() => client.disconnect());
+    },
     /** While set, a pod that is told to go keeps running. */
     slowToStop: false,
     output: () => pods.map((pod) => pod.output).join('\n'),

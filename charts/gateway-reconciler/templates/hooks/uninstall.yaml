@@ -11,7 +11,7 @@ system:
   {{- end }}
 {{- end }}
 
-{{- /* A member may be in full mode, whatever ours is. After a dry run the finalizers are kubegems' own. */}}
+{{- /* A member may be in full mode even if the installation is not. A dry run adds no finalizer, so any that exist are kubegems'. */}}
 {{- if and .Values.uninstallHook.enabled (not .Values.dryRun) (or (eq .Values.mode "full") .Values.multicluster.enabled) }}
 {{- $worker := .Values.worker }}
 {{- $hook := dict "helm.sh/hook" "post-delete" "helm.sh/hook-delete-policy" "before-hook-creation,hook-succeeded" }}

@@ -8,7 +8,7 @@ cluster:
   # So that a pause holds while no watcher runs.
   - { apiGroups: [gateway-reconciler.dev], resources: [tenantpolicies], verbs: [list] }
   {{- if $full }}
-  # For the finalizer.
+  # For the finalizer, and to write the default class into the spec.
   - { apiGroups: [gems.kubegems.io], resources: [tenantgateways], verbs: [patch] }
   # With OwnerReferencesPermissionEnforcement, setting blockOwnerDeletion needs this right on the owner.
   - { apiGroups: [gems.kubegems.io], resources: [tenantgateways/finalizers], verbs: [update] }

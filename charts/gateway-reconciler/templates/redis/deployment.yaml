@@ -6,7 +6,7 @@ kind: Deployment
 metadata: {{- include "gateway-reconciler.metadata" (dict "root" . "component" "redis") | nindent 2 }}
 spec:
   replicas: 1
-  # Two behind one Service would split the queue.
+  # During a rolling update, two Valkeys behind one Service would each hold a part of the queue.
   strategy:
     type: Recreate
   selector:
