@@ -9,7 +9,7 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 const TOOLS = resolve('.tools');
 
-/** Each need: the programs that meet it, and the conda-forge build that we install otherwise. */
+/** Each entry lists programs of which one is needed, and the conda-forge package to install if none is found. */
 const FOR_DEMO = [
   [['etcd'], 'etcd=3.4.16'],
   [['kube-apiserver'], 'kubernetes-server=1.34.3'],

@@ -32,7 +32,7 @@ export async function untilConverged(watcher: Product) {
   await until('an empty queue', async () => (await watcher.json('/api/backlog')).backlog === 0, 600_000);
 }
 
-/** The limit, the baseline and `run`, in turns on one API server. */
+/** Measures the limit (no reconciler), a minimal baseline controller and `run`, in turns on one API server. */
 export async function compare({ gateways, rounds, idleSeconds }) {
   const cluster = await startCluster();
   const load = new Load(cluster);

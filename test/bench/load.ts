@@ -17,7 +17,7 @@ const portsWith = (port) => [httpPort(port), httpPort(443, { name: 'https', targ
 /** Changes Services, and times their gateways' status through a watch of its own. */
 export class Load {
   names: string[] = [];
-  /** Set for the limit, where no controller runs. */
+  /** Set when measuring the limit: no reconciler runs, and the load generator patches the status itself. */
   writesStatusItself = false;
   readonly #scope = newScope();
   readonly #awaited = new Map<string, { port: number; arrived: () => void }>();

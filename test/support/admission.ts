@@ -2,7 +2,7 @@ import type { TestCluster } from './cluster.js';
 
 /**
  * Makes the real API server refuse writes to `resource` (such as "tenantgateways/status") for which the
- * CEL expression `when` holds. It takes about a second to count. Returns the way to lift it.
+ * CEL expression `when` holds. It takes effect after about a second. Returns a function that lifts it.
  */
 export async function refuseWrites(cluster: TestCluster, name: string, resource: string, when = 'true') {
   const rule = {

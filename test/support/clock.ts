@@ -1,6 +1,6 @@
 import { vi } from 'vitest';
 
-/** What `look` would say if nothing happened meanwhile. It is synchronous, so no other test sees the clock move. */
+/** Calls `look` with the clock moved forward. `look` must be synchronous, so that no other test sees the change. */
 export function minutesLater<T>(minutes: number, look: () => T) {
   const later = performance.now() + minutes * 60_000;
   const clock = vi.spyOn(performance, 'now').mockReturnValue(later);

@@ -162,7 +162,7 @@ export class TestCluster {
     });
   }
 
-  /** A file that goes when the cluster does. */
+  /** Writes a file that is deleted with the cluster, and returns its path. */
   writeFile(text: string) {
     const path = join(this.plane.folder, `file-${randomBytes(4).toString('hex')}`);
     writeFileSync(path, text);

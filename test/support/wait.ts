@@ -17,7 +17,7 @@ export async function until<T>(what: string, look: () => T | Promise<T>, timeout
   }
 }
 
-/** Only for showing that something does not happen: longer than the watcher's sweep for lost requests. */
+/** A wait for showing that something does not happen. It outlasts the watcher's check for lost requests. */
 export function quietPeriod() {
   return delay(3500);
 }
