@@ -24,6 +24,7 @@ const FOR_TESTS = [
   [['docker-compose'], 'docker-compose=5.5.1'],
   [['actionlint'], 'actionlint=1.7.12'],
   [['openssl'], 'openssl=3'],
+  [['curl'], 'curl=8'],
   [['prometheus'], 'prometheus=2.34.0'],
 ];
 
