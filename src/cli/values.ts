@@ -1,7 +1,17 @@
 import { InvalidArgumentError } from 'commander';
 import type { ListenAddress } from '../web/server.js';
 
-const DURATION_UNITS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const DURATION_UNITS: Record<string, number> = {
+  ns: 1e-6,
+  us: 1e-3,
+  µs: 1e-3,
+  μs: 1e-3,
+  ms: 1,
+  s: 1000,
+  m: 60_000,
+  h: 3_600_000,
+};
+const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)\s*([nuµμm]?s|m|h)\s*/g;
 
 export function numberBetween(
   min: number,
@@ -16,14 +26,22 @@ export function numberBetween(
   };
 }
 
-/** In milliseconds. A bare number is seconds. */
+/** Reads a duration as Go writes it, such as `1h30m0s`, into milliseconds. A bare number is seconds. */
 export function durationBetween(minMs: number, maxMs: number): (text: string) => number {
   return (text) => {
-    const [, amount, unit = 's'] = /^(\d*\.?\d+)\s*(ms|s|m|h)?$/.exec(text.trim()) ?? [];
-    const ms = Number(amount) * (DURATION_UNITS[unit] ?? Number.NaN);
+    const duration = text
+      .trim()
+      .replace(/^\+/, '')
+      .replace(/^[\d.]+$/, '$&s');
+    const parts = Array.from(
+      duration.matchAll(DURATION_PART),
+      ([, amount, unit = '']) => Number(amount) * (DURATION_UNITS[unit] ?? Number.NaN),
+    );
+    const whole = parts.length > 0 && duration.replace(DURATION_PART, '') === '';
+    const ms = whole ? Math.round(parts.reduce((sum, part) => sum + part)) : Number.NaN;
     if (ms >= minMs && ms <= maxMs) return ms;
     throw new InvalidArgumentError(
-      `Give a time such as 30s or 10m, from ${minMs / 1000}s to ${maxMs / 60_000}m.`,
+      `Give a time such as 30s, 10m or 1h30m, from ${minMs / 1000}s to ${maxMs / 60_000}m.`,
     );
   };
 }

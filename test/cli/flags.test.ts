@@ -63,6 +63,14 @@ test('every flag has an environment variable', () => {
   expect(flags.filter(({ envVar }) => !envVar)).toEqual([]);
 });
 
+test('durations are read as Go prints them', () => {
+  const read = durationBetween(0, 1e9);
+  const printed = ['1h30m', '10m0s', '1h0m0s', '1m30.5s', '0s', '0', '1500µs', '2000000ns', '+5s', '1h 30m'];
+  expect(printed.map(read)).toEqual([5_400_000, 600_000, 3_600_000, 90_500, 0, 0, 2, 2, 5000, 5_400_000]);
+  for (const bad of ['', 'm', '1h30', '-5s', '1d', '1.2.3s', '5 5', '.'])
+    expect(() => read(bad), bad).toThrow(/1h30m/);
+});
+
 test('values are read as people type them', () => {
   expect([' 50 ', '1e+06', '.5'].map(numberBetween(0.01, 1e9, 'number'))).toEqual([50, 1e6, 0.5]);
   expect(['30', '1.5m', '500ms'].map(durationBetween(0, 1e9))).toEqual([30_000, 90_000, 500]);
