@@ -11,13 +11,24 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, [require.resolve('typescript/bin/tsc')], { stdio: 'inherit' });
 
+// The client imports these for its API classes, requests, proxies, login plugins and YAML, none of which we use.
+const UNUSED =
+  /^(node-fetch|form-data|hpagent|socks-proxy-agent|openid-client|rfc4648|jsonpath-plus|js-yaml|\.\/gen\/index\.js)$/;
+const withoutUnused = {
+  name: 'without-unused',
+  setup(bundler) {
+    bundler.onResolve({ filter: UNUSED }, ({ path }) => ({ path, namespace: 'unused' }));
+    bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
+  },
+};
+
 // Keeps of @kubernetes/client-node only what KubeConfig needs; src/kube/client-node.ts says why.
 const { metafile } = await build({
   entryPoints: ['src/kube/client-node.ts'],
   outfile: 'dist/kube/client-node.js',
   bundle: true,
   metafile: true,
-  alias: { 'node-fetch': './scripts/node-fetch.js' },
+  plugins: [withoutUnused],
   format: 'esm',
   platform: 'node',
   logLevel: 'warning',

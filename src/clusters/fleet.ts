@@ -6,6 +6,7 @@ import { InformerSet } from '../kube/informer-set.js';
 import type { Change, Informer } from '../kube/informer.js';
 import type { RedisConnection } from '../queue/redis-connection.js';
 import { WorkQueue } from '../queue/work-queue.js';
+import type { Backoff } from '../runtime/backoff.js';
 import { messageOf } from '../runtime/errors.js';
 import { runTogether, supportedBy } from '../runtime/lifecycle.js';
 import { Listeners } from '../runtime/listeners.js';
@@ -20,6 +21,9 @@ import {
   settingsOf,
 } from './members.js';
 import { Supervisor } from '../runtime/supervisor.js';
+
+/** Slower than for the local cluster: dozens of members can be away at once. */
+const MEMBER_REDIAL: Backoff = { baseMs: 2000, maxMs: 15_000 };
 
 export interface Cluster {
   name: string;
@@ -109,13 +113,15 @@ export class Fleet {
 
   async #runMember(secret: MemberSecret, task: ClusterTask, signal: AbortSignal): Promise<void> {
     const { mode, kubeconfig } = readMember(secret, this.options);
-    const client = new KubeClient(kubeconfig);
+    const client = new KubeClient(kubeconfig, MEMBER_REDIAL);
     await runCluster(this.#cluster(secret.metadata.name, mode, client), task, signal).finally(() =>
       client.close(),
     );
   }
 
   #cluster(name: string, mode: Mode, client: KubeClient): Cluster {
+    // The queue answers a 429 by holding all of the cluster's requests, so it must see the first one.
+    client.waitsWhenThrottled = false;
     const { redis } = this.options;
     const log = this.options.log.child({ cluster: name });
     return {

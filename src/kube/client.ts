@@ -1,15 +1,20 @@
-import { scoped } from '../runtime/lifecycle.js';
+import type { Backoff } from '../runtime/backoff.js';
+import { scoped, sleep } from '../runtime/lifecycle.js';
 import { Listeners } from '../runtime/listeners.js';
-import { type Action, ApiError, hasStatus } from './errors.js';
+import { type Action, ApiError, hasStatus, type UnreachableError } from './errors.js';
+import { type HttpRequest, TooLarge } from './http/link.js';
 import type { KubeconfigSource } from './kubeconfig.js';
 import { type Collection, type KubeObject, resourceName } from './objects.js';
-import { type HttpRequest, Transport } from './transport.js';
+import { Transport } from './transport.js';
 
 const MANAGER = 'gateway-reconciler';
 const PAGE_SIZE = 500;
-/** Nothing but its end shows that a quiet watch is alive, so the server is asked to end it soon. */
-const WATCH_SECONDS = 6;
-const WATCH_IDLE_MS = (WATCH_SECONDS + 2) * 1000;
+/** A longer page is abandoned, and asked for again with fewer objects. */
+const MAX_PAGE_LENGTH = 32 * 2 ** 20;
+/** A watch that is still open this long after the server should have ended it has stalled. */
+const WATCH_GRACE_MS = 10_000;
+const MAX_THROTTLED_TRIES = 10;
+const MAX_THROTTLED_WAIT_MS = 60_000;
 
 export interface Page<T> {
   items: T[];
@@ -22,11 +27,13 @@ export interface WatchEvent<T> {
 }
 
 export interface WatchHandlers<T> {
+  /** When the server is to end the watch. */
+  seconds?: number;
   onOpen: () => void;
   onEvent: (event: WatchEvent<T>) => void;
 }
 
-interface Call extends Pick<HttpRequest, 'method' | 'path' | 'signal' | 'stream'> {
+interface Call extends Pick<HttpRequest, 'method' | 'path' | 'signal' | 'stream' | 'maxLength'> {
   action: Action;
   accept?: string;
   body?: unknown;
@@ -36,10 +43,18 @@ interface Call extends Pick<HttpRequest, 'method' | 'path' | 'signal' | 'stream'
 export class KubeClient {
   /** Each finished call: its HTTP method, and its status or 0 for no answer. */
   readonly calls = new Listeners<[method: string, status: number]>();
+  /** A connection has closed or gone silent, whether or not a call was using it. */
+  readonly connectionLosses: Listeners<[UnreachableError]>;
+  /** Whether a call waits and tries again after a 429. Callers that have their own back-off turn this off. */
+  waitsWhenThrottled = true;
   readonly #transport: Transport;
+  /** For collections whose objects have proved too large for a full page. */
+  readonly #pageSizes = new WeakMap<object, number>();
 
-  constructor(source: KubeconfigSource) {
-    this.#transport = new Transport(source);
+  /** `redial` spaces the attempts to connect to a server that is away. */
+  constructor(source: KubeconfigSource, redial?: Backoff) {
+    this.#transport = new Transport(source, redial);
+    this.connectionLosses = this.#transport.losses;
   }
 
   /** A path that is no collection, such as `/version`. */
@@ -64,16 +79,10 @@ export class KubeClient {
   async *pages<T extends KubeObject>(from: Collection<T>, signal: AbortSignal): AsyncGenerator<Page<T>> {
     let token = '';
     do {
-      const page = await this.#json<{
+      const page = JSON.parse(await this.#pageText(from, token, signal)) as {
         items: T[] | null;
         metadata: { resourceVersion: string; continue?: string };
-      }>({
-        method: 'GET',
-        path: pathOf(from) + query(from, { limit: String(PAGE_SIZE), continue: token }),
-        accept: acceptFor(from, 'PartialObjectMetadataList'),
-        action: actionOn(from, 'list'),
-        signal,
-      });
+      };
       const items = (page.items ?? []).map((item) => trimmed(from, item));
       yield { items, resourceVersion: page.metadata.resourceVersion };
       token = page.metadata.continue ?? '';
@@ -86,11 +95,11 @@ export class KubeClient {
     return all;
   }
 
-  /** Resolves when the server ends the watch, which it does every few seconds. */
+  /** Resolves when the server ends the watch, or a front end cuts it. */
   watch<T extends KubeObject>(
     from: Collection<T>,
     resourceVersion: string,
-    { onOpen, onEvent }: WatchHandlers<T>,
+    { seconds = 60, onOpen, onEvent }: WatchHandlers<T>,
     parent: AbortSignal,
   ): Promise<void> {
     const action = actionOn(from, 'watch');
@@ -100,12 +109,14 @@ export class KubeClient {
       if (event.type === 'ERROR') throw new ApiError(action, event.object.code, event.object.message);
       onEvent(event.type === 'BOOKMARK' ? event : { type: event.type, object: trimmed(from, event.object) });
     };
-    const options = { watch: 'true', allowWatchBookmarks: 'true', timeoutSeconds: String(WATCH_SECONDS) };
+    const options = { watch: 'true', allowWatchBookmarks: 'true', timeoutSeconds: String(seconds) };
     return scoped(parent, async (signal, stop) => {
       const failures: unknown[] = [];
       let unfinished = '';
       const onText = (text: string): void => {
-        const lines = (unfinished + text).split('\n');
+        // Only the new text is searched: a large object comes in many pieces.
+        const lines = text.split('\n');
+        lines[0] = unfinished + (lines[0] ?? '');
         unfinished = lines.pop() ?? '';
         try {
           if (!signal.aborted) lines.forEach(deliver);
@@ -114,11 +125,11 @@ export class KubeClient {
           stop();
         }
       };
-      await this.#send({
+      await this.#sendOnce({
         method: 'GET',
         path: pathOf(from) + query(from, { ...options, resourceVersion }),
         accept: acceptFor(from, 'PartialObjectMetadata'),
-        stream: { idleMs: WATCH_IDLE_MS, onOpen, onText },
+        stream: { limitMs: seconds * 1000 + WATCH_GRACE_MS, onOpen, onText },
         action,
         signal,
       }).catch((error: unknown) => failures.push(error));
@@ -168,28 +179,79 @@ export class KubeClient {
     this.#transport.close();
   }
 
+  async #pageText(from: Collection, token: string, signal: AbortSignal): Promise<string> {
+    for (;;) {
+      const size = this.#pageSizes.get(from) ?? PAGE_SIZE;
+      try {
+        const text = await this.#send({
+          method: 'GET',
+          path: pathOf(from) + query(from, { limit: String(size), continue: token }),
+          accept: acceptFor(from, 'PartialObjectMetadataList'),
+          maxLength: size > 1 ? MAX_PAGE_LENGTH : undefined,
+          action: actionOn(from, 'list'),
+          signal,
+        });
+        if (text.length < MAX_PAGE_LENGTH / 8) this.#pageSizes.set(from, Math.min(PAGE_SIZE, size * 2));
+        return text;
+      } catch (error) {
+        if (!(error instanceof TooLarge) || size === 1) throw error;
+        // A steep cut, since each abandoned page costs the server all its objects. 16 of the largest fit.
+        this.#pageSizes.set(from, Math.ceil(size / 32));
+      }
+    }
+  }
+
   async #json<T>(call: Call): Promise<T> {
     return JSON.parse(await this.#send(call)) as T;
   }
 
-  async #send({ method, path, action, accept, body, signal, stream }: Call): Promise<string> {
-    const headers: Record<string, string> = { 'User-Agent': MANAGER, Accept: accept ?? 'application/json' };
+  async #send(call: Call): Promise<string> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.#sendOnce(call);
+      } catch (error) {
+        const waitMs =
+          this.waitsWhenThrottled && tries < MAX_THROTTLED_TRIES ? throttledMs(error) : undefined;
+        if (waitMs === undefined || waitMs > MAX_THROTTLED_WAIT_MS) throw error;
+        await sleep(waitMs, call.signal);
+      }
+    }
+  }
+
+  async #sendOnce({ method, path, action, accept, body, signal, stream, maxLength }: Call): Promise<string> {
+    const headers: Record<string, string> = { 'user-agent': MANAGER, accept: accept ?? 'application/json' };
     const text = body === undefined ? undefined : JSON.stringify(body);
     if (text !== undefined) {
-      headers['Content-Type'] = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
-      headers['Content-Length'] = String(Buffer.byteLength(text));
+      headers['content-type'] = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
+      headers['content-length'] = String(Buffer.byteLength(text));
     }
     const response = await this.#transport
-      .send({ method, path, headers, body: text, signal, stream })
+      .send({ method, path, headers, body: text, signal, stream, maxLength })
       .catch((error: unknown) => {
-        if (!signal.aborted) this.calls.emit(method, 0);
+        if (!signal.aborted) this.calls.emit(method, error instanceof TooLarge ? 200 : 0);
         throw error;
       });
     this.calls.emit(method, response.status);
     if (response.status < 300) return response.body;
-    const retryAfterMs = Number(response.retryAfter) * 1000 || undefined;
-    throw new ApiError(action, response.status, serverMessage(response.body), retryAfterMs);
+    throw new ApiError(
+      action,
+      response.status,
+      serverMessage(response.body),
+      retryAfterMs(response.retryAfter),
+    );
   }
+}
+
+/** How long the server asks us to wait before the same call. As in kubectl, a 5xx counts if it names a time. */
+function throttledMs(error: unknown): number | undefined {
+  if (hasStatus(error, 429)) return error.retryAfterMs ?? 1000;
+  return error instanceof ApiError && error.status >= 500 ? error.retryAfterMs : undefined;
+}
+
+/** The API server gives seconds. A front end may give a date. */
+function retryAfterMs(header = ''): number | undefined {
+  const ms = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1000;
+  return ms > 0 ? ms : undefined;
 }
 
 export function apiPath(apiVersion: string): string {

@@ -1,5 +1,6 @@
 import { codeOf, ConfigError, messageOf } from '../runtime/errors.js';
 import { truncate } from '../runtime/text.js';
+import { Silence } from './http/link.js';
 
 /** What a request was for, in the words of RBAC. */
 export interface Action {
@@ -22,13 +23,17 @@ export class ApiError extends Error {
 
 /** No answer came. */
 export class UnreachableError extends Error {
+  /** Whether a certificate is at fault. */
   readonly untrusted: boolean;
+  /** Whether we gave up waiting, with no refusal or reset. */
+  readonly silent: boolean;
 
   constructor(server: string, cause: unknown) {
     const untrusted = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_OSSL/.test(codeOf(cause) ?? '');
     const fix = untrusted ? "; check the kubeconfig's server and certificates" : '';
     super(`cannot reach the API server at ${server}: ${messageOf(cause)}${fix}`);
     this.untrusted = untrusted;
+    this.silent = cause instanceof Silence;
   }
 }
 

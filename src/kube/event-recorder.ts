@@ -69,7 +69,7 @@ export class EventRecorder {
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       this.#recorded.set(false);
-      const next = [...this.#unsent].find(({ notBefore }) => notBefore <= performance.now());
+      const next = this.#nextDue();
       if (!next) {
         await this.#recorded.untilSet(signal, this.#unsent.size > 0 ? 1000 : undefined);
         continue;
@@ -84,6 +84,12 @@ export class EventRecorder {
       }
       await sleep(WRITE_GAP_MS, signal);
     }
+  }
+
+  #nextDue(): Series | undefined {
+    const now = performance.now();
+    for (const series of this.#unsent) if (series.notBefore <= now) return series;
+    return undefined;
   }
 
   async #write(series: Series, signal: AbortSignal): Promise<void> {

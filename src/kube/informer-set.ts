@@ -1,9 +1,10 @@
+import { ConfigError } from '../runtime/errors.js';
 import { Flag } from '../runtime/flag.js';
 import { runTogether } from '../runtime/lifecycle.js';
 import type { Log } from '../runtime/log.js';
 import { Problem } from '../runtime/problem.js';
 import type { KubeClient } from './client.js';
-import { isMisconfiguration, UnreachableError } from './errors.js';
+import { hasStatus, isMisconfiguration, isOutage, UnreachableError } from './errors.js';
 import { Informer, type InformerOptions } from './informer.js';
 import { type Collection, type KubeObject, resourceName } from './objects.js';
 
@@ -12,12 +13,18 @@ type Member = Omit<Informer<KubeObject>, 'changes'>;
 
 const STUCK_MS = 5 * 60_000;
 
-/** The informers of one cluster: one for each kind, shared by every consumer. */
+/**
+ * The informers of one cluster: one for each kind, shared by every consumer. While the whole cluster fails,
+ * only the first informer keeps trying, and the others wait until it gets through.
+ */
 export class InformerSet {
   /** Set while every kind that is not optional has been listed. */
   readonly synced = new Flag();
+  /** Whether a kind is known to have no CRD. Whoever sets this must call `relist` when the CRD comes. */
+  lacksCrd: (collection: Collection) => boolean = () => false;
   readonly #members: Member[] = [];
   readonly #connection: Problem;
+  #clusterFails = false;
 
   constructor(
     private readonly client: KubeClient,
@@ -43,7 +50,11 @@ export class InformerSet {
   }
 
   add<T extends KubeObject>(collection: Collection<T>, need: InformerOptions['need']): Informer<T> {
-    const informer = new Informer(this.client, collection, { log: this.log, need });
+    const awaitsNews = (): boolean =>
+      informer.notServed
+        ? need === 'optional' && this.lacksCrd(collection)
+        : this.#clusterFails && informer !== this.#members[0] && failsEveryKind(informer.problem.error);
+    const informer: Informer<T> = new Informer(this.client, collection, { log: this.log, need, awaitsNews });
     informer.stateChanges.add(() => this.#update());
     this.#members.push(informer);
     return informer;
@@ -70,6 +81,9 @@ export class InformerSet {
   }
 
   #update(): void {
+    const failed = this.#clusterFails;
+    this.#clusterFails = failsEveryKind(this.#members[0]?.problem.error);
+    if (failed && !this.#clusterFails) for (const member of this.#members.slice(1)) member.retryNow();
     const needed = this.#needed();
     const lost = needed
       .map(({ problem }) => problem.error)
@@ -79,4 +93,8 @@ export class InformerSet {
       this.#connection.report(lost, lost.untrusted && needed[0]?.options.need === 'vital' ? 'debug' : 'warn');
     this.synced.set(needed.every(({ synced }) => synced));
   }
+}
+
+function failsEveryKind(error: unknown): boolean {
+  return isOutage(error) || hasStatus(error, 401) || error instanceof ConfigError;
 }

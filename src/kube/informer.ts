@@ -1,8 +1,9 @@
+import { randomInt } from 'node:crypto';
 import equal from 'fast-deep-equal';
 import { type Backoff, backoffMs, RECONNECT } from '../runtime/backoff.js';
 import { messageOf } from '../runtime/errors.js';
 import { Flag } from '../runtime/flag.js';
-import { scoped, sleep } from '../runtime/lifecycle.js';
+import { scoped } from '../runtime/lifecycle.js';
 import { Listeners } from '../runtime/listeners.js';
 import type { Log } from '../runtime/log.js';
 import { Problem } from '../runtime/problem.js';
@@ -12,7 +13,16 @@ import { type Collection, type KubeObject, resourceName } from './objects.js';
 import { StartupCheck } from './startup-check.js';
 
 /** For a kind that we can do without, and that is missing or forbidden. */
-const DOING_WITHOUT: Backoff = { baseMs: 1000, maxMs: 30_000 };
+const DOING_WITHOUT: Backoff = { baseMs: 1000, maxMs: 60_000 };
+/** For an informer that expects to be told when to try again, in case it is not. */
+const AWAITING_NEWS_MS = 120_000;
+const MAX_RETRY_AFTER_MS = 30_000;
+
+/**
+ * How long a watch lasts, at least and at most. Only its end shows that it has not stalled behind a live
+ * proxy, but each new one is a request. The range is wide so that the watches do not end together.
+ */
+const WATCH_SECONDS = { needed: [60, 120], optional: [120, 270] } as const;
 
 /** A create has no `old`, and a delete no `current`. */
 export interface Change<T> {
@@ -26,6 +36,8 @@ export interface InformerOptions {
   log: Log;
   /** `vital`: being refused at start is a mistake that ends the process. `optional`: we can do without. */
   need: 'vital' | 'required' | 'optional';
+  /** Whether somebody will call `retryNow` once the present failure is over, so that polling is a waste. */
+  awaitsNews?: () => boolean;
 }
 
 /** A cache of one collection, kept current by list and watch. */
@@ -35,7 +47,8 @@ export class Informer<T extends KubeObject> {
   readonly stateChanges = new Listeners();
   readonly problem: Problem;
   readonly #objects = new Map<string, T>();
-  readonly #relistWanted = new Flag();
+  readonly #retryWanted = new Flag();
+  #relistWanted = false;
   #interrupt: (() => void) | undefined;
   #resourceVersion: string | undefined;
   #synced = false;
@@ -54,12 +67,16 @@ export class Informer<T extends KubeObject> {
     return this.#synced;
   }
 
-  /** Whether the kind is not served, or not to us. */
+  /** Whether the kind is not served, or is forbidden to us. */
   get unavailable(): boolean {
-    return this.problem.error instanceof NotServed || hasStatus(this.problem.error, 403);
+    return this.notServed || hasStatus(this.problem.error, 403);
   }
 
-  /** Every step has a deadline, so a long stillness means that the loop is stuck. */
+  get notServed(): boolean {
+    return this.problem.error instanceof NotServed;
+  }
+
+  /** How long the present step has lasted. Each has a deadline, so five minutes mean that the loop is stuck. */
   get stillForMs(): number {
     return performance.now() - this.#activeAt;
   }
@@ -74,8 +91,14 @@ export class Informer<T extends KubeObject> {
 
   /** Lists again at once, even if a back-off is under way. */
   relist(): void {
-    this.#relistWanted.set(true);
+    this.#relistWanted = true;
+    this.retryNow();
     this.#interrupt?.();
+  }
+
+  /** Ends a back-off. */
+  retryNow(): void {
+    this.#retryWanted.set(true);
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -83,32 +106,39 @@ export class Informer<T extends KubeObject> {
     let failures = 0;
     let expired = false;
     const onOpen = (): void => {
+      this.#activeAt = performance.now();
       startup.worked();
       this.#recovered();
     };
     while (!signal.aborted) {
       this.#activeAt = performance.now();
+      this.#retryWanted.set(false);
       try {
-        if (this.#resourceVersion === undefined || this.#relistWanted.value) await this.list(signal);
+        if (this.#resourceVersion === undefined || this.#relistWanted) await this.list(signal);
+        const openedAt = performance.now();
         await this.#watch(onOpen, signal);
-        failures = 0;
         expired = false;
+        // A server that is shutting down ends every watch at once.
+        if (this.#relistWanted || performance.now() - openedAt > 1000) failures = 0;
+        else await this.#retryWanted.untilSet(signal, backoffMs(++failures, RECONNECT));
       } catch (error) {
         if (signal.aborted) return;
-        // A restarted server's first answer is 410, and must not cost the outage's back-off once more.
+        // A restarted server's first answer is 410, which must not wait out the back-off from the outage.
         if (hasStatus(error, 410) && !expired) [failures, expired] = [0, true];
+        // A watch can work for minutes before it fails, and that ends a series of failures.
+        else if (!this.problem.error && !hasStatus(error, 410) && performance.now() - this.#activeAt > 1000)
+          failures = 0;
         this.#failed(error, this.options.need === 'vital' && startup.failed(error));
-        const backoff = this.options.need === 'optional' && this.unavailable ? DOING_WITHOUT : RECONNECT;
-        const askedMs =
-          error instanceof ApiError ? Math.min(error.retryAfterMs ?? 0, DOING_WITHOUT.maxMs) : 0;
-        await this.#relistWanted.untilSet(signal, Math.max(askedMs, backoffMs(++failures, backoff)));
+        this.#activeAt = performance.now();
+        await this.#retryWanted.untilSet(signal, this.#pauseMs(error, ++failures));
+        if (this.#retryWanted.value) failures = 0;
       }
     }
   }
 
   /** Brings the cache up to date once, and reports what appeared, changed and vanished. */
   async list(signal: AbortSignal): Promise<void> {
-    this.#relistWanted.set(false);
+    this.#relistWanted = false;
     this.#resourceVersion = undefined;
     const vanished = new Set(this.#objects.keys());
     let version: string | undefined;
@@ -118,7 +148,7 @@ export class Informer<T extends KubeObject> {
       for (const object of items) {
         const key = this.#keyOf(object);
         vanished.delete(key);
-        // Not by version: a changed CRD prunes differently under the same one.
+        // Compare contents, not versions: after a CRD changes, the same version can be pruned differently.
         if (!equal(this.#objects.get(key), object)) this.#store(key, object, true);
       }
     }
@@ -134,18 +164,24 @@ export class Informer<T extends KubeObject> {
       if (type !== 'BOOKMARK')
         this.#store(this.#keyOf(object), type === 'DELETED' ? undefined : object, false);
     };
-    if (this.#relistWanted.value) return;
+    if (this.#relistWanted) return;
+    const [least, most] = WATCH_SECONDS[this.options.need === 'optional' ? 'optional' : 'needed'];
+    const handlers = { seconds: randomInt(least, most), onOpen, onEvent };
     await scoped(parent, async (signal, stop) => {
       this.#interrupt = stop;
-      const startedAt = performance.now();
       try {
-        await this.client.watch(this.collection, this.#resourceVersion ?? '', { onOpen, onEvent }, signal);
+        await this.client.watch(this.collection, this.#resourceVersion ?? '', handlers, signal);
       } catch (error) {
         if (!signal.aborted) throw error;
       }
-      // A server that is shutting down ends every watch at once.
-      if (performance.now() - startedAt < 1000) await sleep(backoffMs(2, RECONNECT), signal);
     });
+  }
+
+  #pauseMs(error: unknown, failures: number): number {
+    if (!hasStatus(error, 410) && this.options.awaitsNews?.()) return AWAITING_NEWS_MS;
+    const backoff = this.options.need === 'optional' && this.unavailable ? DOING_WITHOUT : RECONNECT;
+    const askedMs = error instanceof ApiError ? Math.min(error.retryAfterMs ?? 0, MAX_RETRY_AFTER_MS) : 0;
+    return Math.max(askedMs, backoffMs(failures, backoff));
   }
 
   #recovered(): void {
@@ -166,7 +202,7 @@ export class Informer<T extends KubeObject> {
       for (const key of this.#objects.keys()) this.#store(key, undefined, true);
       return;
     }
-    // Whoever shares the client reports a server that is away, once for all kinds.
+    // The InformerSet logs an unreachable server once, for all kinds.
     const quiet = mayBeFatal || error instanceof UnreachableError || (optional && !hasStatus(error, 403));
     this.problem.report(error, quiet ? 'debug' : optional ? 'info' : 'warn');
     this.stateChanges.emit();

@@ -1,12 +1,25 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
-import { parseDocument } from 'yaml';
+import { type Document, parseDocument } from 'yaml';
 import { codeOf, ConfigError } from '../runtime/errors.js';
 import { KubeConfig } from './client-node.js';
+import type { Destination } from './http/dial.js';
+import { parseProxy, proxyFromEnv } from './http/proxy.js';
+import { type ClusterEntry, readEntries, scalarText, type UserEntry } from './kubeconfig-fields.js';
 
-/** Reads the credentials afresh on each call, and always for the same context. */
-export type KubeconfigSource = () => KubeConfig;
+/** What one context of a kubeconfig says. Its paths are absolute. */
+export interface Kubeconfig {
+  destination: Destination;
+  cluster: ClusterEntry;
+  user: UserEntry;
+  warnings: string[];
+  /** Writes fields of the user's `auth-provider.config` to the file that holds the user, if there is one. */
+  saveProviderConfig?: (fields: Record<string, string>) => void;
+}
+
+/** Reads the kubeconfig afresh on each call, and always for the same context. */
+export type KubeconfigSource = () => Kubeconfig;
 
 export interface KubeconfigLocation {
   /** Files, separated as in KUBECONFIG. */
@@ -16,14 +29,19 @@ export interface KubeconfigLocation {
   defaultFile: string;
 }
 
-type Entry = Record<string, unknown>;
-interface Document {
-  clusters?: { cluster?: Entry | null }[];
-  users?: { user?: Entry | null }[];
+/** One item of `clusters`, `users` or `contexts`, with where it came from. */
+interface Entry {
+  name: string;
+  fields: Record<string, unknown>;
+  file: string | undefined;
 }
 
+type Section = 'cluster' | 'user' | 'context';
+type Contents = Record<Section, Entry[]> & { current: string };
+
 const PROGRAM_KEYS = ['exec', 'auth-provider'];
-const FILE_KEYS = ['tokenFile', 'token-file', 'client-certificate', 'client-key', 'certificate-authority'];
+const USER_FILE_KEYS = ['tokenFile', 'token-file', 'client-certificate', 'client-key'] as const;
+const FILE_KEYS = [...USER_FILE_KEYS, 'certificate-authority'];
 
 /** The named files, else the pod's service account, else the usual file. */
 export function localKubeconfig({
@@ -32,54 +50,50 @@ export function localKubeconfig({
   inCluster,
   defaultFile,
 }: KubeconfigLocation): KubeconfigSource {
-  if (!files && inCluster) {
-    return () => {
-      const config = new KubeConfig();
-      config.loadFromCluster();
-      return config;
-    };
-  }
+  if (!files && inCluster) return serviceAccountKubeconfig;
   const paths = (files || defaultFile).split(delimiter).filter(Boolean);
-  const pinned = loadFiles(paths, context).currentContext;
-  return () => loadFiles(paths, pinned);
+  const label = `the kubeconfig ${paths.join(delimiter)}`;
+  const contents = mergeFiles(paths, label);
+  const pinned = contextName(contents, context, label);
+  select(contents, pinned, label);
+  return () => select(mergeFiles(paths, label), pinned, label);
 }
 
 /** A kubeconfig that somebody else wrote must not run our programs or read our files. */
 export function foreignKubeconfig(bytes: Buffer, allowUnsafe: boolean): KubeconfigSource {
-  const load = (): KubeConfig => {
-    const config = parseKubeconfig(bytes, 'the kubeconfig', '/', allowUnsafe ? undefined : refuseUnsafe);
-    return withContext(config, 'the kubeconfig', config.currentContext);
-  };
-  refuseMalformedCertificates(load());
-  return load;
+  const label = 'the kubeconfig';
+  const contents = parseContents(bytes, label, undefined);
+  if (!allowUnsafe) [...contents.cluster, ...contents.user].forEach(refuseUnsafe);
+  const kubeconfig = select(contents, contextName(contents, undefined, label), label);
+  refuseMalformedCertificates(kubeconfig.user);
+  return () => kubeconfig;
 }
 
-function refuseMalformedCertificates(config: KubeConfig): void {
-  const { certData, keyData } = config.getCurrentUser() ?? {};
-  const [cert, key] = [certData, keyData].map((data) => (data ? Buffer.from(data, 'base64') : undefined));
-  try {
-    createSecureContext({ cert, key });
-  } catch {
-    throw new ConfigError(
-      "the kubeconfig's client certificate and key are no matching PEM pair; embed them again",
-    );
-  }
+/** A pod reaches its own cluster directly, whatever proxy variables were put into it. */
+function serviceAccountKubeconfig(): Kubeconfig {
+  const config = new KubeConfig();
+  config.loadFromCluster();
+  const { server = '', caFile } = config.getCurrentCluster() ?? {};
+  const provider = config.getCurrentUser()?.authProvider as { config: { tokenFile: string } };
+  return {
+    destination: { server: new URL(server), proxy: undefined },
+    cluster: { server, 'certificate-authority': caFile },
+    user: { tokenFile: provider.config.tokenFile },
+    warnings: [],
+  };
 }
 
 /** As kubectl does: missing files in a list are passed over, and the first to name a thing wins. */
-function loadFiles(paths: string[], context: string | undefined): KubeConfig {
-  const label = `the kubeconfig ${paths.join(delimiter)}`;
-  const parts = paths.filter((path) => existsSync(path)).map(loadFile);
+function mergeFiles(paths: string[], label: string): Contents {
+  const parts = paths.filter((path) => existsSync(path)).map(readFile);
   if (parts.length === 0)
     throw new ConfigError(`${label} does not exist; set KUBECONFIG to your cluster's file`);
-  const merged = new KubeConfig();
-  merged.clusters = parts.flatMap((part) => part.clusters);
-  merged.users = parts.flatMap((part) => part.users);
-  merged.contexts = parts.flatMap((part) => part.contexts);
-  return withContext(merged, label, context ?? parts.map((part) => part.currentContext).find(Boolean));
+  const all = (section: Section): Entry[] => parts.flatMap((part) => part[section]);
+  const current = parts.find((part) => part.current)?.current ?? '';
+  return { cluster: all('cluster'), user: all('user'), context: all('context'), current };
 }
 
-function loadFile(path: string): KubeConfig {
+function readFile(path: string): Contents {
   const label = `the kubeconfig ${path}`;
   let bytes: Buffer;
   try {
@@ -89,56 +103,125 @@ function loadFile(path: string): KubeConfig {
       `cannot read ${label} (${codeOf(error)}); set KUBECONFIG to a file that you may read`,
     );
   }
-  return parseKubeconfig(bytes, label, dirname(resolve(path)));
+  return parseContents(bytes, label, resolve(path));
 }
 
-/** No error quotes the parsers, since they quote the file, credentials and all. */
-function parseKubeconfig(
-  bytes: Buffer,
-  label: string,
-  folder: string,
-  vet?: (entry: Entry) => void,
-): KubeConfig {
+function parseYaml(bytes: Buffer): Document {
+  // Windows PowerShell redirects output as UTF-16.
+  const encoding = { 0xff: 'utf-16le', 0xfe: 'utf-16be' }[bytes[0] ?? 0];
+  // As kubectl does: the last of two equal keys wins, and only the first document counts.
+  return parseDocument(new TextDecoder(encoding).decode(bytes), {
+    logLevel: 'error',
+    merge: true,
+    uniqueKeys: false,
+  });
+}
+
+/** No error quotes the parser, since it quotes the file, credentials and all. */
+function parseContents(bytes: Buffer, label: string, file: string | undefined): Contents {
   const broken = (cause: string): ConfigError =>
     new ConfigError(`${label} is broken: ${cause}; check it with "kubectl config view"`);
-  // Windows PowerShell redirects output as UTF-16.
-  const text = new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
-  // As kubectl does: the last of two equal keys wins, and only the first document counts.
-  const yaml = parseDocument(text, { logLevel: 'error', merge: true, uniqueKeys: false });
+  const yaml = parseYaml(bytes);
   const mistake = yaml.errors.find(({ code }) => code !== 'MULTIPLE_DOCS');
   if (mistake) throw broken(`bad YAML at line ${mistake.linePos?.[0].line}`);
-  const config = new KubeConfig();
+  let root: Record<string, unknown>;
   try {
-    const document = (yaml.toJS() ?? {}) as Document;
-    if (typeof document !== 'object') throw broken('it is not a YAML mapping');
-    for (const { cluster } of document.clusters ?? []) vet?.(cluster ?? {});
-    for (const { user } of document.users ?? []) {
-      vet?.(user ?? {});
-      if (user) resolveFiles(user, folder);
-    }
-    // A half-made entry matters only if the context uses it.
-    config.loadFromString(JSON.stringify(document), { onInvalidEntry: 'filter' });
-    config.makePathsAbsolute(folder);
-  } catch (error) {
-    throw error instanceof ConfigError ? error : broken('a field has the wrong type or needs quotes');
+    root = (yaml.toJS() ?? {}) as typeof root;
+  } catch {
+    throw broken('a value needs quotes');
   }
-  return config;
+  if (typeof root !== 'object' || Array.isArray(root)) throw broken('it is not a YAML mapping');
+  if ((root.kind || 'Config') !== 'Config') throw broken('its "kind" is not Config');
+  if ((root.apiVersion || 'v1') !== 'v1') throw broken('its "apiVersion" is not v1');
+  const entries = (section: Section): Entry[] => {
+    const items = root[`${section}s`] ?? [];
+    if (!Array.isArray(items)) throw broken(`"${section}s" has the wrong type`);
+    return (items as (Record<string, Entry['fields'] | null> | null)[]).map((item) => ({
+      name: nameIn(item?.name),
+      fields: item?.[section] ?? {},
+      file,
+    }));
+  };
+  const current = nameIn(root['current-context']);
+  return { cluster: entries('cluster'), user: entries('user'), context: entries('context'), current };
 }
 
-/** The paths that the library would miss, or would not take as relative to the kubeconfig. */
-function resolveFiles(user: Entry, folder: string): void {
-  const tokenFile = user.tokenFile ?? user['token-file'];
-  if (typeof tokenFile === 'string' && tokenFile) {
-    // This provider follows the file as it is rotated. For kubectl too, the file wins over a token.
-    user['auth-provider'] = { name: 'tokenFile', config: { tokenFile: resolve(folder, tokenFile) } };
-    user.token = user['token-file'] = undefined;
-  }
-  const exec = user.exec as { command?: string } | undefined;
-  if (exec?.command?.includes('/')) exec.command = resolve(folder, exec.command);
+function nameIn(value: unknown): string {
+  return scalarText(value) ?? '';
 }
 
-function refuseUnsafe(entry: Entry): void {
-  const key = [...PROGRAM_KEYS, ...FILE_KEYS].find((each) => entry[each]);
+function contextName({ context, current }: Contents, wanted: string | undefined, label: string): string {
+  const name = wanted || current || (context.length === 1 && context[0]?.name);
+  if (name) return name;
+  throw new ConfigError(`${label} has no current-context; set one with "kubectl config use-context"`);
+}
+
+/** A half-made entry matters only if the context uses it. */
+function select(contents: Contents, name: string, label: string): Kubeconfig {
+  const find = (section: Section, wanted: string): Entry | undefined =>
+    contents[section].find((entry) => wanted && entry.name === wanted);
+  const context = find('context', name)?.fields;
+  if (!context) throw new ConfigError(`${label} has no context "${name}"; see "kubectl config get-contexts"`);
+  const [clusterName, userName] = [nameIn(context.cluster), nameIn(context.user)];
+  const [clusterEntry, userEntry] = [find('cluster', clusterName), find('user', userName)];
+  if (!clusterEntry?.fields.server) {
+    throw new ConfigError(
+      `${label} has no cluster "${clusterName}" with a server; add it, or use another context`,
+    );
+  }
+  if (userName && !userEntry)
+    throw new ConfigError(`${label} has no user "${userName}"; add it, or use another context`);
+  const { cluster, user, warnings } = readEntries(
+    { cluster: clusterEntry.fields, user: userEntry?.fields },
+    label,
+  );
+  if (!/^https?:\/\//i.test(cluster.server ?? '') || !URL.canParse(cluster.server ?? '')) {
+    throw new ConfigError(
+      `${label} gives cluster "${clusterName}" a server that is no URL; use https://HOST:PORT`,
+    );
+  }
+  const absolute = (entry: Entry | undefined, path: string): string =>
+    resolve(dirname(entry?.file ?? '/'), path);
+  cluster['certificate-authority'] &&= absolute(clusterEntry, cluster['certificate-authority']);
+  for (const key of USER_FILE_KEYS) user[key] &&= absolute(userEntry, user[key]);
+  if (user.exec?.command?.includes('/')) user.exec.command = absolute(userEntry, user.exec.command);
+  const file = userEntry?.file;
+  return {
+    destination: destinationOf(cluster, label),
+    cluster,
+    user,
+    warnings,
+    saveProviderConfig: file ? (fields) => saveProviderConfig(file, userName, fields) : undefined,
+  };
+}
+
+function destinationOf(cluster: ClusterEntry, label: string): Destination {
+  const server = new URL(cluster.server ?? '');
+  const proxyUrl = cluster['proxy-url'];
+  return {
+    server,
+    proxy: proxyUrl ? parseProxy(proxyUrl, `"proxy-url" in ${label}`) : proxyFromEnv(server, process.env),
+    serverName: cluster['tls-server-name'] || undefined,
+    insecure: cluster['insecure-skip-tls-verify'],
+  };
+}
+
+function saveProviderConfig(file: string, user: string, fields: Record<string, string>): void {
+  const bytes = readFileSync(file);
+  const index = parseContents(bytes, file, file).user.findIndex(({ name }) => name === user);
+  if (index < 0) return;
+  const yaml = parseYaml(bytes);
+  for (const [field, value] of Object.entries(fields)) {
+    yaml.setIn(['users', index, 'user', 'auth-provider', 'config', field], value);
+  }
+  // In place, as kubectl does: the file may be a link or a mount, and keeps its owner and mode.
+  writeFileSync(file, yaml.toString({ lineWidth: 0 }));
+}
+
+function refuseUnsafe({ fields }: Entry): void {
+  const key = [...PROGRAM_KEYS, ...FILE_KEYS].find(
+    (each) => fields[each] !== '' && (fields[each] ?? null) !== null,
+  );
   if (!key) return;
   const danger = PROGRAM_KEYS.includes(key) ? 'run a program' : 'read a local file';
   throw new ConfigError(
@@ -146,34 +229,15 @@ function refuseUnsafe(entry: Entry): void {
   );
 }
 
-function withContext(config: KubeConfig, label: string, wanted: string | undefined): KubeConfig {
-  const name = wanted || (config.contexts.length === 1 ? config.contexts[0]?.name : undefined);
-  if (!name)
-    throw new ConfigError(`${label} has no current-context; set one with "kubectl config use-context"`);
-  config.setCurrentContext(name);
-  const context = config.getContextObject(name);
-  if (!context) throw new ConfigError(`${label} has no context "${name}"; see "kubectl config get-contexts"`);
-  const cluster = config.getCurrentCluster();
-  if (!cluster)
+function refuseMalformedCertificates(user: UserEntry): void {
+  const [cert, key] = [user['client-certificate-data'], user['client-key-data']].map((data) =>
+    data ? Buffer.from(data, 'base64') : undefined,
+  );
+  try {
+    createSecureContext({ cert, key });
+  } catch {
     throw new ConfigError(
-      `${label} has no cluster "${context.cluster}" with a server; add it, or use another context`,
-    );
-  const { server } = cluster;
-  if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
-    throw new ConfigError(
-      `${label} gives cluster "${context.cluster}" a server that is no URL; use https://HOST:PORT`,
+      "the kubeconfig's client certificate and key are no matching PEM pair; embed them again",
     );
   }
-  if (context.user && !config.getCurrentUser()) {
-    throw new ConfigError(`${label} has no user "${context.user}"; add it, or use another context`);
-  }
-  // Plain HTTP is for "kubectl proxy". kubectl sends no credentials over it, and the library needs this switch.
-  const plain = server.startsWith('http:');
-  if (plain) config.clusters = [{ ...cluster, skipTLSVerify: true }];
-  if (plain || !context.user) {
-    // With no user at all, the library would ignore the cluster's authority.
-    config.users = [{ name: 'anonymous' }];
-    config.contexts = [{ ...context, user: 'anonymous' }];
-  }
-  return config;
 }

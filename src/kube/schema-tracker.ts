@@ -5,6 +5,7 @@ import { Problem } from '../runtime/problem.js';
 import { apiPath, type KubeClient } from './client.js';
 import { hasStatus, UnreachableError } from './errors.js';
 import type { InformerSet } from './informer-set.js';
+import type { Informer } from './informer.js';
 import { type Collection, type KubeObject, resourceName } from './objects.js';
 import { Refresher } from './refresher.js';
 import { StartupCheck } from './startup-check.js';
@@ -66,10 +67,11 @@ export class SchemaTracker {
       },
       BURST_MS,
     );
-    // A kind that comes or goes is news too, and the only news where these two may not be watched.
+    // Where CRDs may not be watched, a kind that starts to be served is the only sign of a change.
     for (const member of informers.members) member.stateChanges.add(() => this.#checkAgainst(member));
     for (const kind of [DEFINITIONS, API_SERVICES]) {
       const informer = informers.add({ ...kind, metadataOnly: true, trim: identityOnly }, 'optional');
+      if (kind === DEFINITIONS) this.#announceCrds(informer);
       informer.changes.add(({ old }) => {
         this.markStale();
         if (!options.subjects.some(({ collection }) => resourceName(collection) === old?.metadata.name))
@@ -95,6 +97,18 @@ export class SchemaTracker {
 
   run(signal: AbortSignal): Promise<void> {
     return this.#refresher.run(signal);
+  }
+
+  /** Tells informers when their CRD comes or goes, so that they need not poll for it. */
+  #announceCrds(definitions: Informer<KubeObject>): void {
+    this.informers.lacksCrd = (collection) =>
+      definitions.synced && !definitions.problem.error && !definitions.get(resourceName(collection));
+    definitions.changes.add(({ old, current }) => {
+      const { name } = (current ?? old)?.metadata ?? {};
+      for (const member of this.informers.members) {
+        if (resourceName(member.collection) === name && (!current || member.notServed)) member.relist();
+      }
+    });
   }
 
   /** Asks each API group on its own, so that a broken one fails nothing else. */

@@ -6,11 +6,15 @@ import type { TestCluster } from '../support/cluster.js';
 import { startTcpProxy } from '../support/tcp-proxy.js';
 
 /** A client with proxies of its own. All of it, and what `start` starts, ends with the test. */
-export async function connect(cluster: TestCluster, { onTestFinished }, user?) {
-  const api = await startApiProxy(cluster);
-  const link = await startTcpProxy(api.port);
+export async function connect(
+  cluster: TestCluster,
+  { onTestFinished },
+  { user, redial, delayMs, ...frontEnd }: any = {},
+) {
+  const api = await startApiProxy(cluster, undefined, frontEnd);
+  const link = await startTcpProxy(api.port, { delayMs });
   const defaultFile = cluster.writeFile(cluster.kubeconfigText({ port: link.port, user }));
-  const client = new KubeClient(localKubeconfig({ inCluster: false, defaultFile }));
+  const client = new KubeClient(localKubeconfig({ inCluster: false, defaultFile }), redial);
   const stops = [];
   onTestFinished(async () => {
     await Promise.all(stops.map((stop) => stop()));

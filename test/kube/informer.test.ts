@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { afterAll, describe, expect, test } from 'vitest';
+import { afterAll, describe, expect, test, vi } from 'vitest';
 import { InformerSet } from '../../src/kube/informer-set.js';
 import { Informer } from '../../src/kube/informer.js';
 import { minutesLater } from '../support/clock.js';
@@ -16,11 +16,20 @@ const WATCH = /\?watch=/;
 const cluster = await startCluster({ crds: 'none', flags: [uncached('secrets')] });
 afterAll(() => cluster.stop());
 
+/** A real watch lasts a minute or more. */
+function shortenWatches(client, seconds) {
+  const watch = client.watch.bind(client);
+  client.watch = (from, version, handlers, signal) => watch(from, version, { ...handlers, seconds }, signal);
+}
+
+// These tests mostly wait.
+vi.setConfig({ maxConcurrency: 20 });
+
 describe.concurrent('an informer', () => {
   /** An informer that sees only this test's objects. Their value is in a label. */
-  async function prepare(context, kind: 'configMap' | 'secret' = 'configMap') {
+  async function prepare(context, kind: 'configMap' | 'secret' = 'configMap', frontEnd = {}) {
     const id = randomUUID().slice(0, 8);
-    const { client, start, ...proxies } = await connect(cluster, context);
+    const { client, start, ...proxies } = await connect(cluster, context, frontEnd);
     const collection = { ...KINDS[kind], labelSelector: `test=${id}` };
     const informer = new Informer(client, collection, { log: captureLog().log, need: 'required' });
     const changes = [];
@@ -28,6 +37,7 @@ describe.concurrent('an informer', () => {
     informer.changes.add(({ old, current, listed }) => changes.push([show(old), show(current), listed]));
     return {
       ...proxies,
+      client,
       informer,
       changes,
       create: (name, value = '1') =>
@@ -43,7 +53,8 @@ describe.concurrent('an informer', () => {
   }
 
   test('resumes from a bookmark, over the same connection, with no second list', async (context) => {
-    const { api, link, run } = await prepare(context);
+    const { api, link, run, client } = await prepare(context);
+    shortenWatches(client, 3);
     await run();
     // A bookmark is news only if something that we do not watch has changed.
     await cluster.create('configMap', { metadata: { generateName: 'unwatched-' } });
@@ -58,14 +69,46 @@ describe.concurrent('an informer', () => {
     expect([api.calls(LIST).length, link.connections()]).toEqual([1, 1]);
   });
 
-  test('notices a silent watch, and resumes it with no second list', async (context) => {
-    const { api, link, run, create, changes, untilChanges } = await prepare(context);
+  test.for([false, true])(
+    'notices a silent connection, and resumes with no second list (HTTP/1.1: %s)',
+    async (http1, context) => {
+      const { api, link, run, create, changes, untilChanges } = await prepare(context, 'configMap', {
+        http1,
+      });
+      await run();
+      // Over HTTP/1.1, the heartbeat needs a kept connection beside that of the watch.
+      if (http1) await until('a heartbeat', () => api.calls(/version$/).some(({ status }) => status));
+      link.silence();
+      await create('a');
+      await untilChanges(1);
+      expect(changes).toEqual([[undefined, 'a=1', false]]);
+      expect([api.calls(LIST).length, api.calls(WATCH).length]).toEqual([1, 2]);
+      expect(api.calls(WATCH)[1].at - api.calls(WATCH)[0].at).toBeLessThan(60_000);
+    },
+  );
+
+  test('notices a watch that stalls behind a live proxy, once the server should have ended it', async (context) => {
+    const { api, link, run, create, client, changes, untilChanges } = await prepare(context);
+    shortenWatches(client, 1);
+    const stall = api.stallWatches();
     await run();
-    link.silence();
     await create('a');
+    stall.lift();
     await untilChanges(1);
-    expect(changes).toEqual([[undefined, 'a=1', false]]);
-    expect([api.calls(LIST).length, link.connections()]).toEqual([1, 2]);
+    expect([changes, link.connections()]).toEqual([[[undefined, 'a=1', false]], 1]);
+    expect(api.calls(WATCH)[1].at - api.calls(WATCH)[0].at).toBeGreaterThan(10_000);
+  });
+
+  test('leaves the retries to one kind while the whole cluster fails, and all return with it', async (context) => {
+    const { client, api, start } = await connect(cluster, context);
+    const { lift } = api.refuse(/./, 500);
+    const set = new InformerSet(client, captureLog().log);
+    for (const kind of [KINDS.namespace, KINDS.service, KINDS.serviceAccount]) set.add(kind, 'required');
+    start((signal) => set.run(signal));
+    await until('six tries', () => api.calls(/namespaces\?/).length >= 6);
+    expect(api.calls(/services\?/).length).toBeLessThanOrEqual(3);
+    lift();
+    await until('all kinds', () => set.synced.value);
   });
 
   test('lists in pages, and is synced only after the last', async (context) => {

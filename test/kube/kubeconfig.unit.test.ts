@@ -4,8 +4,11 @@ import { delimiter, dirname, join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { freePort } from '../../src/demo/free-port.js';
+import { Credentials } from '../../src/kube/auth/credentials.js';
+import { proxyFromEnv } from '../../src/kube/http/proxy.js';
 import { foreignKubeconfig, localKubeconfig } from '../../src/kube/kubeconfig.js';
 import { ConfigError } from '../../src/runtime/errors.js';
+import { newScope } from '../../src/runtime/lifecycle.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'gateway-test-kubeconfig-'));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -36,14 +39,10 @@ const load = (files: string[], context?) =>
     defaultFile: join(folder, 'usual'),
   });
 
-/** What a request would be sent with. */
-async function optionsOf(source) {
-  const options: any = {};
-  await source().applyToHTTPSOptions(options);
-  return options;
+async function tokenOf(source) {
+  const { headers } = await new Credentials(source(), source).identity(newScope().signal);
+  return headers.authorization?.replace('Bearer ', '');
 }
-
-const tokenOf = async (source) => (await optionsOf(source)).headers?.Authorization?.replace('Bearer ', '');
 
 describe('several files', () => {
   const first = write('first', kubeconfig({ user: { token: 'first' } }));
@@ -68,12 +67,15 @@ describe('several files', () => {
 });
 
 describe('paths are relative to their kubeconfig', () => {
-  test('for certificates', async () => {
-    for (const name of ['ca', 'cert', 'key']) write(`tls/${name}`, name);
-    const user = { 'client-certificate': 'cert', 'client-key': './key' };
-    const file = write('tls/config', kubeconfig({ user, cluster: { 'certificate-authority': '../tls/ca' } }));
-    const { ca, cert, key } = await optionsOf(load([file]));
-    expect([ca, cert, key].map(String)).toEqual(['ca', 'cert', 'key']);
+  test('for certificates', () => {
+    const entries = {
+      user: { 'client-certificate': 'cert', 'client-key': './key' },
+      cluster: { 'certificate-authority': '../tls/ca' },
+    };
+    const { cluster, user } = load([write('tls/config', kubeconfig(entries))])();
+    expect([cluster['certificate-authority'], user['client-certificate'], user['client-key']]).toEqual(
+      ['ca', 'cert', 'key'].map((name) => join(folder, 'tls', name)),
+    );
   });
 
   test('for a token file, which wins over a token and is read afresh', async () => {
@@ -110,13 +112,104 @@ test('speaks plain HTTP, as to "kubectl proxy", and sends no credentials over it
   expect(await tokenOf(load([file]))).toBeUndefined();
 });
 
-test("trusts the cluster's authority in a context with no user", async () => {
-  const contexts = [{ name: 'a', context: { cluster: 'a' } }];
-  const file = write(
-    'nobody',
-    kubeconfig({ contexts, cluster: { 'certificate-authority-data': btoa('ca') } }),
-  );
-  expect(String((await optionsOf(load([file]))).ca)).toBe('ca');
+test.each([
+  ['a token beside a plugin', { token: 'own', exec: { command: 'false' } }, 'own'],
+  ['a token beside a token file that is missing', { token: 'own', tokenFile: 'none' }, 'own'],
+  ['a user name and password', { username: 'me', password: 'pass' }, `Basic ${btoa('me:pass')}`],
+  [
+    "a cloud's stored token",
+    { 'auth-provider': { name: 'azure', config: { 'access-token': 'own' } } },
+    'own',
+  ],
+  [
+    "a cloud's expired token and its command",
+    {
+      'auth-provider': {
+        name: 'gcp',
+        config: {
+          'access-token': 'old',
+          expiry: '2001-01-01T00:00:00Z',
+          'cmd-path': 'echo',
+          'cmd-args': `'{"a":{"b":"new"}}'`,
+          'token-key': '{.a.b}',
+        },
+      },
+    },
+    'new',
+  ],
+])('logs in with %s', async (_case, user, expected) => {
+  expect(await tokenOf(load([write('login', kubeconfig({ user }))]))).toBe(expected);
+});
+
+test.each([
+  [
+    'a missing plugin',
+    { exec: { command: 'no-such-plugin', installHint: 'brew it' } },
+    /not installed \(brew it\)/,
+  ],
+  [
+    'a plugin that fails',
+    { exec: { command: 'sh', args: ['-c', 'echo log in >&2; exit 3'] } },
+    /exit code 3: log in/,
+  ],
+  ['a plugin that prints a bare token', { exec: { command: 'echo', args: ['hunter2'] } }, /gave no JSON/],
+  ['a plugin that gives nothing', { exec: { command: 'echo', args: ['{}'] } }, /neither a token/],
+  ['a plugin that never stops printing', { exec: { command: 'yes' } }, /over 1 MiB/],
+  [
+    'a plugin that needs a terminal',
+    { exec: { command: 'true', interactiveMode: 'Always' } },
+    /interactiveMode/,
+  ],
+  ['a line break in a token', { token: 'hunter2\nx' }, /"token"/],
+  ['a line break in a group', { as: 'me', 'as-groups': ['a\nb'] }, /"as-groups"/],
+  [
+    'an expired OIDC token alone',
+    { 'auth-provider': { name: 'oidc', config: { 'id-token': 'hunter2' } } },
+    /no "refresh-token"/,
+  ],
+])('explains %s when it logs in, and quotes no secret', async (_case, user, cause) => {
+  const { message } = await tokenOf(load([write('failing', kubeconfig({ user }))])).catch((error) => error);
+  expect(message).toMatch(cause);
+  expect(message).not.toContain('hunter2');
+});
+
+test('names a field that another overrides', () => {
+  const cluster = { 'insecure-skip-tls-verify': 'yes', 'certificate-authority-data': btoa('ca') };
+  const { warnings, destination } = load([write('both', kubeconfig({ cluster }))])();
+  expect([destination.insecure, warnings]).toEqual([
+    true,
+    [expect.stringMatching(/"certificate-authority-data" is ignored/)],
+  ]);
+});
+
+test.each([
+  ['https://api.example.com', '', true],
+  ['http://api.example.com', '', false],
+  ['https://localhost', '', false],
+  ['https://127.0.0.2', '', false],
+  ['https://[::1]', '', false],
+  ['https://api.example.com', '*', false],
+  ['https://api.example.com', 'other, EXAMPLE.com', false],
+  ['https://example.com', 'example.com', false],
+  ['https://badexample.com', 'example.com', true],
+  ['https://api.example.com', '.example.com', false],
+  ['https://api.example.com', '*.example.com', false],
+  ['https://example.com', '.example.com', true],
+  ['https://example.com', 'example.com:443', false],
+  ['https://example.com:6443', 'example.com:443', true],
+  ['https://192.0.2.7', '192.0.2.7', false],
+  ['https://192.0.2.7', '192.0.2.0/24', false],
+  ['https://192.0.2.7', '192.0.2.128/25,2.7,192.0.2.0/99,192.0.2.0/,,', true],
+  ['https://[2001:db8::1]', '2001:db8::/32', false],
+  ['https://[2001:db8::1]', '2001:db8:0::1', false],
+  ['https://[2001:db8::1]:6443', '[2001:db8::1]:6443', false],
+])('HTTPS_PROXY counts for %s with NO_PROXY="%s": %s', (url, exceptions, proxied) => {
+  for (const env of [
+    { HTTPS_PROXY: 'proxy:3128', NO_PROXY: exceptions },
+    { https_proxy: 'http://proxy:3128', no_proxy: exceptions },
+  ]) {
+    expect(proxyFromEnv(new URL(url), env)?.href).toBe(proxied ? 'http://proxy:3128/' : undefined);
+  }
 });
 
 test.each([
@@ -124,6 +217,24 @@ test.each([
   ['a token that reads as an alias', kubeconfig().replace('hunter2', '*hunter2'), /needs quotes/],
   ['a mapping for a list', kubeconfig({ users: { token: 'hunter2' } }), /wrong type/],
   ['a bare token', 'hunter2', /not a YAML mapping/],
+  ['another kind of object', kubeconfig({ kind: 'Secret' }), /"kind"/],
+  ['groups with no user to act as', kubeconfig({ user: { 'as-groups': ['a'] } }), /"as-groups" without "as"/],
+  [
+    'one group for a list',
+    kubeconfig({ user: { as: 'me', 'as-groups': 'a' } }),
+    /"user.as-groups"; give a list/,
+  ],
+  ['a certificate with no key', kubeconfig({ user: { 'client-certificate-data': 'aa' } }), /"client-key"/],
+  [
+    'a switch that is none',
+    kubeconfig({ cluster: { 'insecure-skip-tls-verify': 'maybe' } }),
+    /skip-tls-verify"; give true/,
+  ],
+  [
+    'an unknown kind of proxy',
+    kubeconfig({ cluster: { 'proxy-url': 'ftp://me:hunter2@proxy' } }),
+    /"proxy-url"/,
+  ],
   ['a missing context', kubeconfig({ 'current-context': 'b' }), /no context "b"/],
   ['a missing user', kubeconfig({ users: [] }), /no user "a"/],
   ['a missing server', kubeconfig({ cluster: { server: '' } }), /no cluster "a" with a server/],
@@ -145,7 +256,8 @@ test.each([
   ['user', 'client-key', join(folder, 'first')],
   ['cluster', 'certificate-authority', join(folder, 'first')],
 ])("refuses a member's %s with %s, unless that is allowed", (part, key, value) => {
-  const bytes = Buffer.from(kubeconfig({ [part]: { [key]: value } }));
+  const partner = key === 'client-certificate' && { 'client-key': value };
+  const bytes = Buffer.from(kubeconfig({ [part]: { [key]: value, ...partner } }));
   expect(() => foreignKubeconfig(bytes, false)).toThrow(`("${key}")`);
   expect(() => foreignKubeconfig(bytes, true)).not.toThrow();
 });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { LeaseElector } from '../../src/kube/lease-elector.js';
 import { captureLog } from '../support/log.js';
 import { NAMESPACE } from '../support/objects.js';
@@ -8,10 +8,14 @@ import { until } from '../support/wait.js';
 import { connect } from './connect.js';
 
 const QUICK = { durationMs: 6000, renewDeadlineMs: 3000, renewMs: 300, pollMs: 200 };
+const DEFAULT = { durationMs: 15_000, renewDeadlineMs: 10_000, renewMs: 2000, pollMs: 1000 };
 /** A Lease that no test outlasts. */
 const LASTING = { ...QUICK, durationMs: 3_600_000, renewDeadlineMs: 1_800_000 };
 
 const cluster = await useCluster();
+
+// These tests mostly wait.
+vi.setConfig({ maxConcurrency: 20 });
 
 describe.concurrent('leader election', () => {
   async function candidate(context, name, identity, timing = QUICK) {
@@ -109,6 +113,54 @@ describe.concurrent('leader election', () => {
     await until('it to step down', () => !leader.elector.leading.value);
     await leader.stop();
     expect((await cluster.get('lease', name)).spec.holderIdentity).toBe('other');
+  });
+
+  test('keeps the Lease in one term, with no call sent twice, when every answer takes 4.5 s', async (context) => {
+    const { api, terms, untilLeading } = await candidate(context, randomUUID(), 'a', DEFAULT);
+    await untilLeading();
+    const fast = api.calls(/./).length;
+    api.slow(/./, 4500);
+    await until(
+      'three slow renewals',
+      () =>
+        api
+          .calls(/./)
+          .slice(fast)
+          .filter(({ status }) => status).length >= 3,
+    );
+    expect(terms).toEqual([{ from: expect.any(Number) }]);
+    // A renewal that was sent twice would get 409 once.
+    expect(
+      api
+        .calls(/./)
+        .slice(fast, fast + 3)
+        .map(({ status }) => status),
+    ).toEqual([200, 200, 200]);
+  });
+
+  test('makes way while a condition holds, and campaigns again once it ends', async (context) => {
+    const name = randomUUID();
+    const first = await candidate(context, name, 'a', LASTING);
+    await first.untilLeading();
+    let unfit = true;
+    first.elector.makeWay(() => unfit);
+    expect(first.elector.leading.value).toBe(false);
+    await until('the release', () => !first.elector.holder);
+    const second = await candidate(context, name, 'b', LASTING);
+    await until('the first to see the second lead', () => first.elector.holder === 'b');
+    unfit = false;
+    second.elector.makeWay(3_600_000);
+    await first.untilLeading();
+    expect([first.terms.length, second.terms.length]).toEqual([2, 1]);
+  });
+
+  test('says that the holder is stale while the Lease cannot be read', async (context) => {
+    const { elector, link, untilLeading } = await candidate(context, randomUUID(), 'a');
+    await untilLeading();
+    link.cut();
+    await until('it to be stale', () => elector.holderIsStale);
+    link.heal();
+    await until('it to be current', () => !elector.holderIsStale);
   });
 
   test('makes a deleted Lease again', async (context) => {
