@@ -3,7 +3,10 @@ import { quietPeriod } from '../support/wait.js';
 import { startAuditedInstall, tally } from './audited-install.js';
 import { repeated, table } from './stats.js';
 
-/** What a default install, with the chart's replicas, asks of the API server while nothing changes. */
+/**
+ * What a default install, with the chart's replicas, asks of the API server while nothing changes.
+ * A span shorter than the resync period would miss its lists, and the reopening of watches.
+ */
 export async function idle({ auditSeconds }) {
   const install = await startAuditedInstall();
   const { watch, work } = install.chart;

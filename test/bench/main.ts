@@ -28,7 +28,7 @@ const sizes = values.smoke
       many: 10_000,
       perWorker: 100,
       idleSeconds: 10,
-      auditSeconds: 300,
+      auditSeconds: 600,
       pods: 16_000,
       rounds,
     };
