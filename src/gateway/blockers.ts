@@ -35,13 +35,20 @@ export function conflictOver(kind: 'Service' | 'Deployment', observation: Observ
 
 /** Why the gateway cannot have its ingress class: two proxies would serve the same Ingresses. */
 export function classConflict(observation: Observation): Verdict | undefined {
+  const { gateway, ingressClass, facts } = observation;
+  const className = classOfGateway(gateway);
   const holder = holderOfClass(observation);
-  return holder === undefined
-    ? undefined
-    : failing(
-        'IngressClassConflict',
-        `The ingress class ${classOfGateway(observation.gateway)} is held by ${holder}. Choose another spec.ingressClass.`,
-      );
+  if (holder !== undefined) {
+    return failing(
+      'IngressClassConflict',
+      `The ingress class ${className} is held by ${holder}. Choose another spec.ingressClass.`,
+    );
+  }
+  if (!facts.classUnchecked || gatewayOfClass(ingressClass) === gateway.metadata.name) return undefined;
+  return failing(
+    'IngressClassUnchecked',
+    `The ingress class ${className} may be in use: the NginxIngressControllers of other namespaces could not be listed. The watcher keeps trying, and its log says why.`,
+  );
 }
 
 /** The gateway that an IngressClass was made for. The label still tells after a restore has stripped owners. */

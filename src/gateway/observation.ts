@@ -1,10 +1,23 @@
 import type { KubeObject } from '../kube/objects.js';
 import { GATEWAY_LABEL } from './objects/names.js';
-import type { Deployment, IngressClass, Mode, PodTrouble, Service, TenantGateway } from './objects/types.js';
+import type { Deployment, IngressClass, Mode, Service, TenantGateway } from './objects/types.js';
 import type { Settings } from './provider.js';
 
+/** What a gateway's pods say. It holds no pod names and no counts, so most pod events leave it as it is. */
+export interface PodFacts {
+  /** Why the Deployment's pods are stuck, such as `ImagePullBackOff`. Absent until pods are listed. */
+  podTroubles?: readonly string[];
+  /** For each of those, what it is about, such as the images that cannot be pulled. */
+  podDetails?: Record<string, string[]>;
+  /**
+   * The ready pods that the Service selects. `leaving`: all of them are about to stop. `none`: there are none,
+   * although the Deployment has a ready pod. Absent if neither has one.
+   */
+  selectedPods?: 'ready' | 'leaving' | 'none';
+}
+
 /** What only a watcher knows, because it takes more than one gateway's objects to tell. */
-export interface Facts {
+export interface Facts extends PodFacts {
   mode: Mode;
   namespace: string;
   /** The status fields that the gateway CRD keeps. */
@@ -15,8 +28,8 @@ export interface Facts {
   classHolder?: string;
   /** Whether any other gateway or object uses that class. */
   classShared?: boolean;
-  /** Why pods are stuck. Absent while that is not known yet. */
-  podTroubles?: readonly PodTrouble[];
+  /** Set while a kind of object that can hold a class could not be listed, so the class may only look free. */
+  classUnchecked?: boolean;
   /** The provider whose label is on objects that were made for this gateway. */
   labelledBy?: string;
   /** The watcher's settings, where they shape the objects. A worker with other settings refuses to write. */

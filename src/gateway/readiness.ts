@@ -1,20 +1,16 @@
-import { findCondition, type Verdict } from '../kube/conditions.js';
+import type { Verdict } from '../kube/conditions.js';
 import { addressesOf } from './addresses.js';
 import { conflictOver } from './blockers.js';
-import type { PodTrouble } from './objects/types.js';
+import type { Deployment, Service } from './objects/types.js';
 import type { Observation } from './observation.js';
 import { ifOurs } from './ownership.js';
+import { podFaults, podRefusal } from './pod-faults.js';
 import type { Provider } from './provider.js';
-import { failing } from './verdict.js';
+import { isStuck } from './rollout.js';
+import { everyPortIsBroken, selectsNoPod, serviceFaults } from './service-faults.js';
+import { asClause, asSentence, failing } from './verdict.js';
 
-// No pod names or counts here: they would cost a status write for each pod event.
-const POD_ADVICE: Record<PodTrouble, string> = {
-  ImagePullBackOff: 'Pods are stuck in ImagePullBackOff: check the image name and the pull secrets.',
-  CrashLoopBackOff: 'Pods are stuck in CrashLoopBackOff: read their logs with kubectl logs --previous.',
-  Unschedulable: "Pods are Unschedulable: check their resource requests against the nodes' capacity.",
-};
-
-/** The `Ready` condition. The first thing that is missing, from the top of the tree down, is the reason. */
+/** The `Ready` condition. The first thing that stops traffic is the reason, and the message adds every other fault. */
 export function readinessOf(observation: Observation, provider: Provider): Verdict {
   const verdict = provider.blocker(observation) ?? workloadReadiness(observation, provider);
   const advice = provider.advice?.(observation);
@@ -28,14 +24,35 @@ function workloadReadiness(observation: Observation, provider: Provider): Verdic
     const kind = service ? 'Deployment' : 'Service';
     return conflictOver(kind, observation) ?? provider.absence(kind, observation);
   }
+  if (service.metadata.deletionTimestamp) return beingDeleted('Service');
+  if (deployment.metadata.deletionTimestamp) return beingDeleted('Deployment');
 
-  const advice = podAdvice(observation);
-  if (!deployment.status?.availableReplicas) {
+  const available = Boolean(deployment.status?.availableReplicas);
+  if (!available && deployment.spec.replicas === 0)
     return failing(
       'NoAvailableReplicas',
-      deployment.spec.replicas === 0
-        ? 'The Deployment is scaled to zero. Raise its replicas to serve traffic.'
-        : `No replica is available. ${advice || "Check the Deployment's pods."}`,
+      'The Deployment is scaled to zero. Raise its replicas to serve traffic.',
+    );
+
+  const verdict = available
+    ? trafficVerdict(service, deployment, observation)
+    : failing('NoAvailableReplicas', 'No replica is available.');
+  const causes = [...podRefusal(deployment), ...podFaults(observation, 'Ready')];
+  const faults = [
+    ...deploymentFaults(deployment),
+    ...(available || causes.length > 0 ? causes : ["check the Deployment's pods"]),
+    ...serviceFaults(service, deployment),
+  ];
+  return { ...verdict, message: [verdict.message, ...faults.map(asSentence)].join(' ') };
+}
+
+/** Whether traffic reaches a replica that is available. */
+function trafficVerdict(service: Service, deployment: Deployment, observation: Observation): Verdict {
+  if (selectsNoPod(service, deployment, observation)) {
+    const selector = Object.entries(service.spec.selector ?? {}).map(([key, value]) => `${key}=${value}`);
+    return failing(
+      'NoPodsSelected',
+      `The Service's selector ${asClause(selector.sort().join())} selects no ready pod. Make it match the labels of the Deployment's pods.`,
     );
   }
   if (service.spec.type === 'LoadBalancer' && addressesOf(service).length === 0) {
@@ -44,16 +61,18 @@ function workloadReadiness(observation: Observation, provider: Provider): Verdic
       "The load balancer has no address yet. Check the Service's Events and the cluster's load balancer provider.",
     );
   }
-  return { holds: true, reason: 'Available', message: `The gateway is serving. ${advice}`.trim() };
+  if (everyPortIsBroken(service, deployment))
+    return failing('NoWorkingPort', "None of the Service's ports passes traffic.");
+  return { holds: true, reason: 'Available', message: 'The gateway is serving.' };
 }
 
-/** Until pods are listed we repeat what the status says, so that a restart writes nothing. */
-function podAdvice({ gateway, facts }: Observation): string {
-  const written = findCondition(gateway.status?.conditions, 'Ready')?.message ?? '';
-  return Object.entries(POD_ADVICE)
-    .filter(
-      ([trouble, advice]) => facts.podTroubles?.includes(trouble as PodTrouble) ?? written.includes(advice),
-    )
-    .map(([, advice]) => advice)
-    .join(' ');
+function deploymentFaults(deployment: Deployment): string[] {
+  const { spec, status } = deployment;
+  if (spec.replicas === 0) return ['the Deployment is scaled to zero, so its last pods are about to stop'];
+  if (spec.paused && !status?.availableReplicas) return ['the Deployment is paused'];
+  return isStuck(deployment) ? ['the rollout is stuck (ProgressDeadlineExceeded)'] : [];
+}
+
+function beingDeleted(kind: 'Service' | 'Deployment'): Verdict {
+  return failing(`${kind}Deleting`, `The ${kind} is being deleted. If that lasts, check its finalizers.`);
 }

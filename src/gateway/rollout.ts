@@ -17,7 +17,7 @@ export function isRolledOut(deployment: Deployment): boolean {
 /** Whether the rollout of the current template has passed its progress deadline. */
 export function isStuck({ metadata, status }: Deployment): boolean {
   return (
-    status?.observedGeneration === metadata.generation &&
+    (status?.observedGeneration ?? metadata.generation) === metadata.generation &&
     findCondition(status?.conditions, 'Progressing')?.reason === 'ProgressDeadlineExceeded'
   );
 }

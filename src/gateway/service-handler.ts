@@ -7,6 +7,7 @@ import { versionsOf } from './events.js';
 import { CONTROLLER_KIND, PROVIDER_LABEL } from './objects/names.js';
 import type { Service } from './objects/types.js';
 import { samePorts } from './ports.js';
+import { reportedErrors } from './service-faults.js';
 
 /**
  * Turns a Service event into requests for the NginxIngressController that owns the Service.
@@ -18,10 +19,20 @@ export function serviceRequests(change: Change<Service>): NamespacedName[] {
     old &&
     current &&
     samePorts(old.spec.ports, current.spec.ports) &&
-    old.spec.type === current.spec.type &&
-    equal(addressesOf(old), addressesOf(current)) &&
+    equal(whatCounts(old), whatCounts(current)) &&
     sameOwners(old, current);
   return unchanged ? [] : ownerRequests(change);
+}
+
+function whatCounts(service: Service): unknown[] {
+  const { metadata, spec } = service;
+  return [
+    spec.type,
+    spec.selector,
+    addressesOf(service),
+    reportedErrors(service),
+    metadata.deletionTimestamp,
+  ];
 }
 
 /**

@@ -34,6 +34,10 @@ export interface CacheOptions {
 type Informers = { [Key in keyof Collections]: Informer<ReturnType<NonNullable<Collections[Key]['trim']>>> };
 type SchemaFacts = Pick<Facts, 'statusFields' | 'prunedPaths'>;
 
+const CLASS_HOLDING_KINDS = PROVIDERS.flatMap(({ handlers = {} }) =>
+  Object.keys(handlers).filter((kind) => handlers[kind]?.classOf !== undefined),
+);
+
 /** All that a watcher knows of one cluster, and the source of its requests. */
 export class ClusterCache {
   /** Set while observations can be trusted. Before that, a Service that is not listed yet looks deleted. */
@@ -119,12 +123,14 @@ export class ClusterCache {
     const { namespace, settings } = this.options;
     const gateway = gateways.get(name);
     if (!gateway) return undefined;
-    const podTroubles = this.#podsKnown ? this.#podTroubles.of(name) : undefined;
-    const facts: Facts = { mode, namespace, statusFields: [], ...this.#schemaFacts, podTroubles };
+    const pods = this.#podsKnown ? this.#podTroubles.of(name) : undefined;
+    const facts: Facts = { mode, namespace, statusFields: [], ...this.#schemaFacts, ...pods };
     const observation = { gateway, service: services.get(name), deployment: deployments.get(name), facts };
     if (mode === 'status') return observation;
 
     Object.assign(facts, this.#classes.factsFor(gateway), { labelledBy: this.objects.labelledBy(name) });
+    if (CLASS_HOLDING_KINDS.some((kind) => this.objects.whyUnlisted(kind)?.lasting === false))
+      Object.assign(facts, { classUnchecked: true, classShared: true });
     const provider = providerOf(observation);
     for (const [field, query] of Object.entries(provider.objectsOf(gateway)))
       Object.assign(observation, { [field]: this.objects.answer(query, name) });

@@ -26,6 +26,9 @@ describe('a Service', () => {
     ['type', changed({ type: 'NodePort' })],
     ['external IPs', changed({ externalIPs: ['192.0.2.1'] })],
     ['load balancer', changed({}, {}, { loadBalancer: { ingress: [{ hostname: 'lb.example.com' }] } })],
+    ['selector', changed({ selector: { app: 'other' } })],
+    ['conditions', changed({}, {}, { conditions: [{ type: 'LoadBalancerPortsError', status: 'True' }] })],
+    ['deletionTimestamp', changed({}, { deletionTimestamp: '2026-01-02T03:04:05Z' })],
     ['owners', changed({}, { ownerReferences: [] })],
   ])('is requested when its %s changes', ([, change]: any) => {
     expect(serviceRequests(change)).toEqual(SHOP);
@@ -36,8 +39,8 @@ describe('a Service', () => {
     expect(serviceRequests(change).map(({ name }) => name)).toEqual(['shop', 'blog']);
   });
 
-  test('is not requested for a label or a selector', () => {
-    expect(serviceRequests(changed({ selector: { app: 'other' } }, { labels: { a: 'b' } }))).toEqual([]);
+  test('is not requested for a label or an annotation', () => {
+    expect(serviceRequests(changed({}, { labels: { a: 'b' }, annotations: { c: 'd' } }))).toEqual([]);
   });
 });
 

@@ -40,7 +40,9 @@ test("always equals a scan of the Deployment's pods, and announces every change"
     const topology = createGatewayTopology();
     const troubles = new PodTroubles(topology);
     const announced = {};
-    troubles.changes.add((each) => (announced[each] = troubles.of(each)));
+    for (const each of ['a', 'b', 'c'])
+      topology.set('TenantGateway', { metadata: metadata(each), spec: { tenant: 'acme' } });
+    troubles.changes.add((each) => (announced[each] = troubles.of(each).podTroubles));
     for (const [kind, name, app, trouble] of steps) {
       if (app) topology.set(kind, (kind === 'Pod' ? pod : deployment)(name, app, trouble));
       else topology.delete(kind, name, 'ns');
@@ -50,7 +52,7 @@ test("always equals a scan of the Deployment's pods, and announces every change"
           ({ object }: any) => object.digest.trouble ?? [],
         );
         const scanned = [...new Set(found)].sort();
-        expect([troubles.of(each), announced[each] ?? []]).toEqual([scanned, scanned]);
+        expect([troubles.of(each).podTroubles, announced[each] ?? []]).toEqual([scanned, scanned]);
       }
     }
   });

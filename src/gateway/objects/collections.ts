@@ -4,6 +4,7 @@ import { type Ingress, trimIngress } from './ingress.js';
 import { digestPod } from './pod-digest.js';
 import { withoutTracking } from './tracking.js';
 import type { Deployment, IngressClass, Pod, Service, TenantGateway } from './types.js';
+import { trimDeployment, trimService } from './workload.js';
 
 export interface Collections {
   gateways: Collection<TenantGateway>;
@@ -65,39 +66,6 @@ function trimGateway({ metadata, spec, status }: TenantGateway): TenantGateway {
   };
 }
 
-function trimService({ metadata, spec, status }: Service): Service {
-  const { type, ports, externalIPs, selector, externalTrafficPolicy } = spec;
-  const ingress = status?.loadBalancer?.ingress?.map(({ ip, hostname }) => ({ ip, hostname }));
-  return {
-    metadata: owned(metadata),
-    spec: { type, ports, externalIPs, selector, externalTrafficPolicy },
-    status: ingress && { loadBalancer: { ingress } },
-  };
-}
-
-function trimDeployment({
-  metadata,
-  spec: { replicas, selector, template },
-  status = {},
-}: Deployment): Deployment {
-  const containers = template.spec.containers.map(({ image }) => ({ image }));
-  const { observedGeneration, updatedReplicas, availableReplicas } = status;
-  const conditions = status.conditions
-    ?.filter(({ type, reason }) => type === 'ReplicaFailure' || reason === 'ProgressDeadlineExceeded')
-    .map(({ type, status, reason, message }) => ({ type, status, reason, message }));
-  return {
-    metadata: { ...owned(metadata), generation: metadata.generation },
-    spec: { replicas, selector, template: { spec: { containers } } },
-    status: {
-      observedGeneration,
-      replicas: status.replicas,
-      updatedReplicas,
-      availableReplicas,
-      conditions: conditions?.length ? conditions : undefined,
-    },
-  };
-}
-
 function trimClass({ metadata, spec }: IngressClass): IngressClass {
   return { metadata: owned(metadata), spec: { controller: spec?.controller } };
 }
@@ -111,7 +79,7 @@ function trimPod(pod: Pod): Pod {
   };
 }
 
-/** What tells whose an object is. The labels are kept only if a provider made it. */
+/** The metadata that tells whose an object is. The labels are kept only if a provider made it. */
 export function owned({
   name,
   namespace,

@@ -23,6 +23,11 @@ export interface GatewayStatus {
 
 type Quantities = Record<string, string | number>;
 
+interface Resources {
+  limits?: Quantities;
+  requests?: Quantities;
+}
+
 /** The fields that a gateway and its NginxIngressController have in common. */
 export interface SharedSpec {
   replicas?: number | null;
@@ -30,7 +35,7 @@ export interface SharedSpec {
   image?: { repository?: string; tag?: string; pullPolicy?: string } | null;
   workload?: {
     extraLabels?: StringMap | null;
-    resources?: { limits?: Quantities; requests?: Quantities };
+    resources?: Resources;
   } | null;
   configMapData?: StringMap | null;
 }
@@ -46,6 +51,9 @@ export interface TenantGateway extends KubeObject {
   status?: GatewayStatus;
 }
 
+// In a Service or Deployment, labels, digests and lists of ports are kept even if they are empty. Where one is absent,
+// the snapshot is from version 0.1, which did not keep it, and nothing may be concluded from that.
+
 export interface Service extends KubeObject {
   spec: {
     type?: string;
@@ -54,14 +62,27 @@ export interface Service extends KubeObject {
     selector?: StringMap;
     externalTrafficPolicy?: string;
   };
-  status?: { loadBalancer?: { ingress?: V1LoadBalancerIngress[] } };
+  status?: { loadBalancer?: { ingress?: V1LoadBalancerIngress[] }; conditions?: Condition[] };
+  /** Added by us: a digest of each annotation's value, since the value may be secret. */
+  annotationDigests?: StringMap;
+}
+
+export interface Container {
+  name?: string;
+  image?: string;
+  imagePullPolicy?: string;
+  resources?: Resources;
+  ports?: { name?: string }[];
+  /** In the cache, only nginx's `--ingress-class`. Other arguments may be secret. */
+  args?: string[];
 }
 
 export interface Deployment extends KubeObject {
   spec: {
     replicas?: number;
+    paused?: boolean;
     selector?: { matchLabels?: StringMap };
-    template: { spec: { containers: { image?: string }[] } };
+    template: { metadata?: { labels?: StringMap }; spec: { containers: Container[] } };
   };
   status?: {
     observedGeneration?: number;
@@ -70,7 +91,7 @@ export interface Deployment extends KubeObject {
     availableReplicas?: number;
     conditions?: Condition[];
   };
-  /** Ours: more of the object as the API server has it, for a provider that writes it. */
+  /** Added by us: more of the object as the API server has it, for a provider that writes it. */
   details?: object;
 }
 
@@ -79,22 +100,35 @@ export interface IngressClass extends KubeObject {
 }
 
 export interface ContainerStatus {
+  name?: string;
+  image?: string;
   ready?: boolean;
   restartCount?: number;
-  state?: { waiting?: { reason?: string }; terminated?: object };
-  lastState?: { terminated?: object };
+  state?: { waiting?: { reason?: string; message?: string }; terminated?: { reason?: string } };
+  lastState?: { terminated?: { reason?: string } };
 }
 
 export interface Pod extends KubeObject {
+  /** Not kept in the cache. */
+  spec?: { containers?: Container[]; initContainers?: Container[] };
   status?: {
     phase?: string;
+    reason?: string;
     hostIP?: string;
     conditions?: Condition[];
     initContainerStatuses?: ContainerStatus[];
     containerStatuses?: ContainerStatus[];
   };
-  /** Ours: worked out when the pod is read, so that its long status need not be kept. */
-  digest?: { ready: boolean; trouble?: PodTrouble };
+  /** Added by us when the pod is read, so that its long status need not be kept. */
+  digest?: PodDigest;
 }
 
-export type PodTrouble = 'ImagePullBackOff' | 'CrashLoopBackOff' | 'Unschedulable';
+export interface PodDigest {
+  ready: boolean;
+  /** It is being deleted, or is about to be evicted. */
+  leaving?: boolean;
+  /** Why it does not run, as Kubernetes names it: `ImagePullBackOff`, `Unschedulable`, or `Failed` once it has ended. */
+  trouble?: string;
+  /** What the trouble is about, such as the image. It is the same for all pods that share the cause. */
+  detail?: string;
+}

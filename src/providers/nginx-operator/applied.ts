@@ -1,14 +1,59 @@
-import type { Verdict } from '../../kube/conditions.js';
-import { truncate } from '../../runtime/text.js';
-import { replicasOf, serviceTypeOf } from '../../gateway/objects/names.js';
-import type { Deployment, TenantGateway } from '../../gateway/objects/types.js';
+import { classOfGateway, serviceTypeOf } from '../../gateway/objects/names.js';
+import type { TenantGateway } from '../../gateway/objects/types.js';
+import { ifOurs } from '../../gateway/ownership.js';
+import { asClause, failing } from '../../gateway/verdict.js';
+import { type WantedContainer, workloadGaps } from '../../gateway/workload-gaps.js';
+import { findCondition, type Verdict } from '../../kube/conditions.js';
+import { blockerOf } from './blockers.js';
 import { pathsInUse } from './controller-object.js';
 import type { OperatorObservation } from './objects.js';
-import { ifOurs } from '../../gateway/ownership.js';
+
+/** What the operator is known not to do, by the words of the gap that it leaves. */
+const OPERATOR_LIMITS: [gap: RegExp, hint: string][] = [
+  [
+    /^the (\w+ of the Service's port|Service has no port)/,
+    'A nodePort may be taken, and no tagged operator (up to v0.2.1) carries out service.ports.',
+  ],
+  [
+    /^the Service has a port/,
+    'The operator never removes a port: edit the Service, or list the port in service.ports.',
+  ],
+  [
+    /^the Deployment's pullPolicy/,
+    'The operator sets pullPolicy only on a new Deployment: edit the Deployment.',
+  ],
+];
 
 /** The `Applied` condition: whether the operator has carried the spec out. */
 export function appliedOf(observation: OperatorObservation): Verdict {
-  const { gateway, controller, facts } = observation;
+  const objection = ownObjection(observation);
+  if (objection) return objection;
+  const { gateway, service } = observation;
+  const gaps = workloadGaps(observation, wantedBy(gateway));
+  if (gaps.length === 0)
+    return { holds: true, reason: 'Applied', message: 'The Service and the Deployment match the spec.' };
+
+  const hints = OPERATOR_LIMITS.filter(([gap]) => gaps.some((each) => gap.test(each))).map(
+    ([, hint]) => hint,
+  );
+  const type = serviceTypeOf(gateway);
+  if (type !== 'NodePort' && ifOurs(service)?.spec.type !== type)
+    hints.push("kubegems' operator v0.2 accepts only the type NodePort.");
+  // Once the objects match the spec, the operator has done its part and only the rollout is left.
+  const rollingOut = /^the Deployment('s rollout| reports)/.test(gaps[0] ?? '');
+  const list = gaps.join('; ');
+  return notApplied(
+    rollingOut
+      ? `The spec is not in effect yet: ${list}.`
+      : [`The operator has not carried out the spec: ${list}. Check its logs.`, ...hints].join(' '),
+  );
+}
+
+/** Why the spec has not even reached the operator. */
+function ownObjection(observation: OperatorObservation): Verdict | undefined {
+  const { gateway, controller, facts, refusals } = observation;
+  const blocker = blockerOf(observation);
+  if (blocker) return blocker.reason === 'InvalidSpec' ? blocker : notApplied(blocker.message);
   const lost = pathsInUse(gateway, facts.prunedPaths);
   if (lost.length > 0) {
     return notApplied(
@@ -20,44 +65,32 @@ export function appliedOf(observation: OperatorObservation): Verdict {
       'The NginxIngressController is being deleted, so no change reaches it. If that lasts, check that the operator runs.',
     );
   }
-  const service = ifOurs(observation.service);
-  const deployment = ifOurs(observation.deployment);
-  const type = serviceTypeOf(gateway);
-  const gaps = [
-    ...(service ? differs("the Service's type", service.spec.type, type) : ['there is no Service']),
-    ...(deployment ? deploymentGaps(deployment, gateway) : ['there is no Deployment']),
-  ];
-  if (gaps.length === 0)
-    return { holds: true, reason: 'Applied', message: 'The Service and the Deployment match the spec.' };
-  const hint =
-    type !== 'NodePort' && service?.spec.type !== type
-      ? " kubegems' operator v0.2 accepts only the type NodePort."
-      : '';
-  return notApplied(
-    `The operator has not carried out the spec: ${truncate(gaps.join('; '), 900)}. Check its logs.${hint}`,
+  const refusal = refusals?.find(({ id }) => id.split(' ')[1] === 'controllers');
+  return refusal && refused(refusal.message, gateway);
+}
+
+/** The first answer stands until the spec changes. A webhook's may differ each time, and each would cost a write. */
+function refused(answer: string, { metadata, status }: TenantGateway): Verdict {
+  const stored = findCondition(status?.conditions, 'Applied');
+  const earlier =
+    stored?.reason === 'Refused' && stored.observedGeneration === metadata.generation && stored.message;
+  return failing(
+    'Refused',
+    earlier || `The NginxIngressController cannot be written: ${asClause(answer, 600)}.`,
   );
 }
 
+function wantedBy(gateway: TenantGateway): WantedContainer {
+  const { repository, tag, pullPolicy } = gateway.spec.image ?? {};
+  return {
+    container: gateway.metadata.name,
+    // The operator fills in whichever half the spec leaves out.
+    image: `${repository || '*'}:${tag || '*'}`,
+    pullPolicy: pullPolicy || undefined,
+    ingressClass: classOfGateway(gateway),
+  };
+}
+
 function notApplied(message: string): Verdict {
-  return { holds: false, reason: 'NotApplied', message };
-}
-
-function deploymentGaps({ spec }: Deployment, gateway: TenantGateway): string[] {
-  const { repository, tag } = gateway.spec.image ?? {};
-  const images = spec.template.spec.containers.map(({ image = '' }) => image);
-  // The operator fills in whichever half the spec leaves out.
-  const matches = (image: string): boolean =>
-    repository && tag
-      ? image === `${repository}:${tag}`
-      : (!repository || image.startsWith(`${repository}:`)) && (!tag || image.endsWith(`:${tag}`));
-  return [
-    ...differs("the Deployment's replica count", spec.replicas, replicasOf(gateway)),
-    ...(images.some(matches)
-      ? []
-      : differs("the Deployment's image", images[0], `${repository || '*'}:${tag || '*'}`)),
-  ];
-}
-
-function differs(what: string, actual: string | number | undefined, wanted: string | number): string[] {
-  return actual === wanted ? [] : [`${what} is ${actual}, not ${wanted}`];
+  return failing('NotApplied', message);
 }
