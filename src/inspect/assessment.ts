@@ -1,12 +1,14 @@
-import { findCondition, type Verdict } from '../kube/conditions.js';
-import { hasFinalizer } from '../kube/objects.js';
-import type { ClusterCache } from '../watcher/cluster-cache.js';
 import { GATEWAY_FINALIZER } from '../gateway/objects/names.js';
 import type { Mode, TenantGateway } from '../gateway/objects/types.js';
-import { readiness } from '../providers/providers.js';
+import type { Observation } from '../gateway/observation.js';
+import type { Provider } from '../gateway/provider.js';
+import { findCondition, type Verdict } from '../kube/conditions.js';
+import { hasFinalizer } from '../kube/objects.js';
+import { providerOf, readiness } from '../providers/providers.js';
+import type { ClusterCache } from '../watcher/cluster-cache.js';
 
-// The terminal cannot know an installation's mode, and must say what the dashboard says.
-// So both go by the marks that a mode leaves on a gateway, and never by their own settings.
+// `status` and `explain` cannot know the reconciler's --mode, yet must say what the dashboard says.
+// So both tell the mode from what it has left on each gateway, and never from their own settings.
 
 export function storedReadiness({ status }: TenantGateway): Verdict | undefined {
   const ready = findCondition(status?.conditions, 'Ready');
@@ -15,7 +17,7 @@ export function storedReadiness({ status }: TenantGateway): Verdict | undefined 
   );
 }
 
-/** Only full mode writes `Applied`. Where the CRD keeps no conditions, its finalizer is the sign. */
+/** Only full mode writes `Applied`. Where the CRD keeps no conditions, our finalizer is the sign. */
 export function apparentMode(gateway: TenantGateway): Mode {
   const full = storedReadiness(gateway)
     ? findCondition(gateway.status?.conditions, 'Applied')
@@ -23,16 +25,40 @@ export function apparentMode(gateway: TenantGateway): Mode {
   return full ? 'full' : 'status';
 }
 
+export function observeAs(
+  cache: ClusterCache,
+  { metadata: { name } }: TenantGateway,
+  mode: Mode,
+): Observation {
+  const observation = cache.observe(name, mode);
+  if (!observation) throw new Error(`the gateway ${name} is not in the cache`);
+  return observation;
+}
+
+/** The provider that full mode gives the gateway, or would give it. */
+export function fullModeProvider(cache: ClusterCache, gateway: TenantGateway): Provider {
+  const observation = observeAs(cache, gateway, 'status');
+  const labelledBy = cache.objects.labelledBy(gateway.metadata.name);
+  return providerOf({ ...observation, facts: { ...observation.facts, mode: 'full', labelledBy } });
+}
+
 /** Readiness as the cached objects show it, whatever the status says. */
 export function liveReadiness(cache: ClusterCache, gateway: TenantGateway): Verdict {
-  const { name, deletionTimestamp } = gateway.metadata;
-  const judgeAs = (mode: Mode): Verdict => {
-    const observation = cache.observe(name, mode);
-    if (!observation) throw new Error(`the gateway ${name} is not in the cache`);
-    return readiness(observation);
-  };
+  const judgeAs = (mode: Mode): Verdict => readiness(observeAs(cache, gateway, mode));
+  if (apparentMode(gateway) === 'status') return judgeAs('status');
+  const stored = storedReadiness(gateway);
+  const judgeable = hasRequiredKinds(cache, fullModeProvider(cache, gateway));
+  if (stored && judgeable) return judgeAs('full');
+
   const plain = judgeAs('status');
-  if (apparentMode(gateway) === 'status' || !cache.providerInformers.controllers?.synced) return plain;
-  // kubegems' own controller sets the same finalizer, so it alone must not condemn a gateway that serves.
-  return plain.holds && !storedReadiness(gateway) && !deletionTimestamp ? plain : judgeAs('full');
+  // The provider may know of a fault that the Service and the Deployment do not show.
+  if (!judgeable) return plain.holds ? (stored ?? plain) : plain;
+  // kubegems' own controller sets the same finalizer, so that alone must not mark a serving gateway as broken.
+  return plain.holds && !gateway.metadata.deletionTimestamp ? plain : judgeAs('full');
+}
+
+function hasRequiredKinds({ options, providerInformers }: ClusterCache, provider: Provider): boolean {
+  return Object.entries(provider.kinds?.(options.namespace, options.settings) ?? {}).every(
+    ([key, { need }]) => need !== 'required' || providerInformers[key]?.synced,
+  );
 }

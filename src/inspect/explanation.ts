@@ -1,30 +1,43 @@
-import { findCondition } from '../kube/conditions.js';
 import type { TenantGateway } from '../gateway/objects/types.js';
-import { liveReadiness } from './assessment.js';
 import { type ObjectTree, objectTreeOf } from './object-tree.js';
-import { type GatewaySummary, type ListedCluster, summarize } from './summary.js';
+import { pauseNote, type Pauses } from './pauses.js';
+import { type GatewaySummary, isServing, type ListedCluster, summarize } from './summary.js';
+
+/** Conditions of other writers are left out: we cannot know what their messages hold. */
+const OUR_CONDITIONS = ['Ready', 'Applied', 'IngressesSupported'];
 
 export interface Explanation extends GatewaySummary, ObjectTree {
-  /** What else a reader should know: a status that lags, a spec not carried out, kinds that we cannot see. */
+  conditions: { type: string; status: string; reason: string; message: string }[];
+  /** What else a reader should know: a stale status, a pause, a spec not carried out, kinds that we cannot see. */
   notes: string[];
 }
 
-export function explain(cluster: ListedCluster, gateway: TenantGateway): Explanation {
+export function explain(cluster: ListedCluster, gateway: TenantGateway, pauses: Pauses): Explanation {
   const { pods, ingresses } = cluster.cache.informers;
-  const summary = summarize(cluster, gateway);
-  const { ready, reason, message } = summary;
-  const live = liveReadiness(cluster.cache, gateway);
-  const lags = live.holds !== ready;
-  const applied = findCondition(gateway.status?.conditions, 'Applied');
+  const summary = summarize(cluster, gateway, pauses);
+  const { tenant, reason, message, stale, paused, classNote } = summary;
+  const serving = isServing(summary);
+  const tree = objectTreeOf(cluster.cache, gateway, {
+    holds: serving,
+    reason: stale?.reason ?? reason,
+    message,
+  });
+  const conditions = (gateway.status?.conditions ?? [])
+    .filter(({ type }) => OUR_CONDITIONS.includes(type))
+    .map(({ type, status, reason = '', message = '' }) => ({ type, status, reason, message }));
   const notes = [
-    lags && `The status is behind its objects, which now say ${live.reason}: ${live.message}`,
-    ready && applied?.status === 'False' && applied.message,
+    stale?.message,
+    paused && pauseNote(tenant),
+    ...conditions.map(
+      (each) =>
+        each.status === 'False' &&
+        each.type !== 'Ready' &&
+        each.message !== message &&
+        `${each.type} is False (${each.reason}): ${each.message}`,
+    ),
+    classNote,
     !pods.synced && 'Pods are left out, because they could not be listed.',
     !ingresses.synced && 'Ingresses are left out, because they could not be listed.',
   ];
-  return {
-    ...summary,
-    notes: notes.filter((note) => typeof note === 'string'),
-    ...objectTreeOf(cluster.cache, gateway, lags ? live : { holds: ready, reason, message }),
-  };
+  return { ...summary, conditions, notes: notes.filter((note) => typeof note === 'string'), ...tree };
 }

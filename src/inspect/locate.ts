@@ -1,11 +1,35 @@
+import { LOCAL_CLUSTER } from '../clusters/members.js';
 import type { TenantGateway } from '../gateway/objects/types.js';
+import { truncate } from '../runtime/text.js';
 import { nearNames } from './near-names.js';
 import type { ListedCluster } from './summary.js';
-import { truncate } from '../runtime/text.js';
-import { LOCAL_CLUSTER } from '../clusters/members.js';
 
-export class UnknownGateway extends Error {}
-export class AmbiguousGateway extends Error {}
+export class UnknownGateway extends Error {
+  constructor(
+    name: string,
+    /** Absent if the reader may not list gateways. */
+    readonly near?: string[],
+    readonly deletedAt?: number,
+  ) {
+    const fact =
+      deletedAt === undefined
+        ? `there is no gateway "${truncate(name, 80)}"`
+        : `the gateway "${name}" was deleted at ${new Date(deletedAt).toISOString()}`;
+    const advice = near?.length
+      ? `did you mean ${near.join(', ')}?`
+      : '"gateway-reconciler status" lists them';
+    super(near ? `${fact}; ${advice}` : fact);
+  }
+}
+
+export class AmbiguousGateway extends Error {
+  constructor(
+    name: string,
+    readonly clusters: string[],
+  ) {
+    super(`the gateway "${name}" exists in ${clusters.join(' and ')}; name the cluster`);
+  }
+}
 
 /** The gateway of that name: the local one, or else that of the only member that has one. */
 export function locateGateway<C extends ListedCluster>(
@@ -18,15 +42,8 @@ export function locateGateway<C extends ListedCluster>(
   });
   const chosen = found.length === 1 ? found[0] : found.find(({ cluster }) => cluster.name === LOCAL_CLUSTER);
   if (chosen) return chosen;
-  if (found.length > 0) {
-    const names = found.map(({ cluster }) => cluster.name).sort();
-    throw new AmbiguousGateway(`the gateway "${name}" exists in ${names.join(' and ')}; name the cluster`);
-  }
-  const near = nearNames(
-    name,
-    clusters.flatMap(({ cache }) => cache.names()),
-  );
-  const advice =
-    near.length > 0 ? `did you mean ${near.join(', ')}?` : '"gateway-reconciler status" lists them';
-  throw new UnknownGateway(`there is no gateway "${truncate(name, 80)}"; ${advice}`);
+  if (found.length > 0) throw new AmbiguousGateway(name, found.map(({ cluster }) => cluster.name).sort());
+  const names = clusters.flatMap(({ cache }) => cache.names());
+  const [deletedAt] = clusters.flatMap(({ cache }) => cache.deletedAt.get(name) ?? []);
+  throw new UnknownGateway(name, nearNames(name, names), deletedAt);
 }

@@ -1,13 +1,8 @@
-import type { KubeObject } from '../kube/objects.js';
-import type { GatewayKinds } from '../watcher/gateway-topology.js';
-import type { NginxIngressController } from '../providers/nginx-operator/objects.js';
+import type { Ingress } from '../gateway/objects/ingress.js';
+import { CONTROLLER_KIND } from '../gateway/objects/names.js';
+import type { Deployment, IngressClass, Pod, Service } from '../gateway/objects/types.js';
 import { summarizePorts } from '../gateway/ports.js';
-
-interface ShownKinds extends GatewayKinds {
-  NginxIngressController: NginxIngressController;
-}
-
-export type ObjectKind = Exclude<keyof ShownKinds, 'Tenant' | 'TenantGateway'>;
+import type { KubeObject } from '../kube/objects.js';
 
 export interface Details {
   /** A few words on how the object is doing. */
@@ -15,25 +10,27 @@ export interface Details {
   degraded?: boolean;
 }
 
-const DETAILS: { [Kind in ObjectKind]: (object: ShownKinds[Kind]) => Details } = {
-  NginxIngressController: ({ metadata, status }) => ({
-    detail: metadata.deletionTimestamp ? 'being deleted' : status?.deployed ? 'deployed' : 'not deployed yet',
+/** A kind that is not here is shown by its name alone. */
+const DETAILS: Record<string, ((object: never) => Details) | undefined> = {
+  [CONTROLLER_KIND]: ({ status }: { status?: { deployed?: boolean } }) => ({
+    detail: status?.deployed ? 'deployed' : 'not deployed yet',
   }),
-  Service: ({ spec }) => ({ detail: `${spec.type} ${summarizePorts(spec.ports ?? [])}`.trim() }),
-  Deployment: ({ spec: { replicas = 1 }, status }) => ({
+  Service: ({ spec }: Service) => ({ detail: `${spec.type} ${summarizePorts(spec.ports ?? [])}`.trim() }),
+  Deployment: ({ spec: { replicas = 1 }, status }: Deployment) => ({
     detail: `${status?.availableReplicas ?? 0}/${replicas} available`,
     degraded: (status?.availableReplicas ?? 0) < replicas,
   }),
-  Pod: ({ digest, status }) => ({
+  Pod: ({ digest, status }: Pod) => ({
     detail: digest?.trouble ?? (digest?.ready ? 'ready' : `${status?.phase ?? 'Pending'}, not ready`),
     degraded: !digest?.ready,
   }),
-  IngressClass: ({ spec }) => ({ detail: spec?.controller ?? '' }),
-  Ingress: ({ spec }) => ({
+  IngressClass: ({ spec }: IngressClass) => ({ detail: spec?.controller ?? '' }),
+  Ingress: ({ spec }: Ingress) => ({
     detail: [...new Set(spec?.rules?.map(({ host }) => host ?? '*'))].join(', ') || '*',
   }),
 };
 
-export function detailsOf(kind: ObjectKind, object: KubeObject): Details {
-  return (DETAILS[kind] as (object: KubeObject) => Details)(object);
+export function detailsOf(kind: string, object: KubeObject): Details {
+  if (object.metadata.deletionTimestamp) return { detail: 'being deleted', degraded: true };
+  return DETAILS[kind]?.(object as never) ?? { detail: '' };
 }

@@ -1,17 +1,17 @@
 import type { Verdict } from '../kube/conditions.js';
-import type { KubeObject } from '../kube/objects.js';
+import { controllerOf, type KubeObject } from '../kube/objects.js';
 import type { ClusterCache } from '../watcher/cluster-cache.js';
-import type { GatewayKinds } from '../watcher/gateway-topology.js';
 import { classOfGateway, CONTROLLER_KIND, GATEWAY_KIND } from '../gateway/objects/names.js';
 import type { Pod, TenantGateway } from '../gateway/objects/types.js';
 import { foreignOwner } from '../gateway/ownership.js';
 import { apparentMode } from './assessment.js';
-import { detailsOf, type ObjectKind } from './node-details.js';
+import { detailsOf } from './node-details.js';
+import { providerObjectsOf } from './provider-objects.js';
 import { byName } from './summary.js';
 
 export interface TreeNode {
   id: string;
-  kind: keyof GatewayKinds | ObjectKind;
+  kind: string;
   name: string;
   namespace?: string;
   /** `broken`: the reason that the gateway is not ready. */
@@ -26,8 +26,16 @@ export interface ObjectTree {
   edges: { from: string; to: string }[];
 }
 
+/** An object of the tree, or the place of one that is missing. */
+interface Entry {
+  kind: string;
+  name: string;
+  namespace?: string;
+  object?: KubeObject;
+}
+
 /** Where each reason of `Ready` points. Any other points at the gateway itself. */
-const CULPRITS = new Map<string, ObjectKind>([
+const CULPRITS = new Map([
   ['ControllerMissing', CONTROLLER_KIND],
   ['ControllerConflict', CONTROLLER_KIND],
   ['OperatorMissing', CONTROLLER_KIND],
@@ -47,7 +55,7 @@ export function objectTreeOf(cache: ClusterCache, gateway: TenantGateway, verdic
 class TreeBuilder {
   readonly #nodes = new Map<string, TreeNode>();
   readonly #edges: ObjectTree['edges'] = [];
-  readonly #culprit: TreeNode['kind'] | undefined;
+  readonly #culprit: string | undefined;
 
   constructor(
     private readonly cache: ClusterCache,
@@ -59,38 +67,44 @@ class TreeBuilder {
 
   build(): ObjectTree {
     const { metadata, spec } = this.gateway;
-    const { controllers } = this.cache.providerInformers;
     const tenant = this.#add(undefined, { kind: 'Tenant', name: spec.tenant ?? '', detail: '' });
     const root = this.#add(tenant, { kind: GATEWAY_KIND, name: metadata.name, detail: this.verdict.reason });
     if (!this.verdict.holds) root.state = this.#culprit === GATEWAY_KIND ? 'broken' : 'degraded';
 
-    // In status mode a gateway needs no controller object, and its lack is no fault.
-    const controller = controllers?.get(metadata.name);
-    const expected = controllers?.synced && !this.verdict.holds && apparentMode(this.gateway) === 'full';
-    const owner =
-      controller || expected || this.#culprit === CONTROLLER_KIND
-        ? this.#addObject(root, CONTROLLER_KIND, controller)
-        : root;
-    this.#addWorkload(owner, 'Service');
-    this.#addWorkload(owner, 'Deployment');
-    this.#addClass(root, owner !== root);
+    const provided = providerObjectsOf(this.cache, this.gateway).map(({ kind, object, missing }) => ({
+      kind,
+      name: object.metadata.name,
+      namespace: object.metadata.namespace,
+      object: missing ? undefined : object,
+    }));
+    const controller = provided.find(({ kind }) => kind === CONTROLLER_KIND);
+    const owner = controller ? this.#addObject(root, controller) : root;
+    this.#addWorkload(root, owner, 'Service');
+    this.#addWorkload(root, owner, 'Deployment');
+    this.#addClass(root, controller !== undefined || apparentMode(this.gateway) === 'full');
+    const place = ({ kind, namespace }: Entry): { name: string } => ({ name: `${kind}/${namespace}` });
+    for (const entry of provided.sort((a, b) => byName(place(a), place(b))))
+      if (entry !== controller) this.#addObject(root, entry);
     return { nodes: [...this.#nodes.values()], edges: this.#edges };
   }
 
-  #addWorkload(owner: TreeNode, kind: 'Service' | 'Deployment'): void {
+  /** It hangs under the NginxIngressController, if there is one, until a move hands it to the gateway. */
+  #addWorkload(root: TreeNode, owner: TreeNode, kind: 'Service' | 'Deployment'): void {
     const { topology, options } = this.cache;
-    const found = topology.get(kind, this.gateway.metadata.name, options.namespace);
-    const node = this.#addObject(owner, kind, found?.object);
+    const place = { kind, name: this.gateway.metadata.name, namespace: options.namespace };
+    const found = topology.get(kind, place.name, place.namespace);
+    const moved = found?.object && controllerOf(found.object)?.kind === GATEWAY_KIND;
+    const node = this.#addObject(moved ? root : owner, { ...place, object: found?.object });
     if (!found?.object) return;
     const stranger = foreignOwner(found.object);
     if (stranger) {
       node.detail = `controlled by ${stranger.kind} ${stranger.name}`;
       return;
     }
-    for (const { object } of topology.children(found).sort(byName)) {
-      const pod = this.#addObject(node, 'Pod', object);
-      if (this.verdict.reason !== 'NoAvailableReplicas' || !(object as Pod).digest?.trouble) continue;
-      // The deepest cause is the one to mark.
+    for (const child of topology.children(found).sort(byName)) {
+      const pod = this.#addObject(node, child);
+      if (this.verdict.reason !== 'NoAvailableReplicas' || !(child.object as Pod).digest?.trouble) continue;
+      // Only the deepest cause is marked as broken.
       pod.state = 'broken';
       if (kind === 'Deployment') node.state = 'degraded';
     }
@@ -100,30 +114,23 @@ class TreeBuilder {
     const { topology, informers } = this.cache;
     const name = classOfGateway(this.gateway);
     const found = topology.get('IngressClass', name);
-    // The graph links nothing to a class that does not exist, yet Ingresses may be waiting for it.
+    // The topology has no node for a class that does not exist, yet Ingresses may name that class.
     const ingresses = found
       ? topology.children(found).flatMap(({ object }) => object ?? [])
       : [...informers.ingresses.values()].filter(({ spec }) => spec?.ingressClassName === name);
     const missed = (expected && informers.ingressClasses.synced) || this.#culprit === 'IngressClass';
     if (!found && !missed && ingresses.length === 0) return;
-    const node = this.#addObject(root, 'IngressClass', found?.object, name);
-    const named = ingresses.map((each) => ({
-      each,
-      name: `${each.metadata.namespace}/${each.metadata.name}`,
-    }));
-    for (const { each } of named.sort(byName)) this.#addObject(node, 'Ingress', each);
+    const node = this.#addObject(root, { kind: 'IngressClass', name, object: found?.object });
+    const path = ({ metadata }: KubeObject): { name: string } => ({
+      name: `${metadata.namespace}/${metadata.name}`,
+    });
+    for (const object of ingresses.sort((a, b) => byName(path(a), path(b))))
+      this.#addObject(node, { kind: 'Ingress', ...object.metadata, object });
     if (!informers.ingressClasses.synced) Object.assign(node, { missing: false, detail: 'not readable' });
   }
 
-  #addObject(
-    parent: TreeNode,
-    kind: ObjectKind,
-    object: KubeObject | undefined,
-    name = object?.metadata.name ?? this.gateway.metadata.name,
-  ): TreeNode {
+  #addObject(parent: TreeNode, { kind, name, namespace, object }: Entry): TreeNode {
     const { detail, degraded } = object ? detailsOf(kind, object) : { detail: 'missing', degraded: true };
-    const namespace =
-      kind === 'IngressClass' ? undefined : (object?.metadata.namespace ?? this.cache.options.namespace);
     const state = kind === this.#culprit ? 'broken' : degraded ? 'degraded' : 'ok';
     return this.#add(parent, { kind, name, namespace, detail, state, missing: !object });
   }

@@ -4,12 +4,12 @@ import { collectionsIn } from '../gateway/objects/collections.js';
 import { classOfGateway, replicasOf, serviceTypeOf } from '../gateway/objects/names.js';
 import type { TenantGateway } from '../gateway/objects/types.js';
 import type { KubeconfigSource } from '../kube/kubeconfig.js';
-import { truncate } from '../runtime/text.js';
 import { storedReadiness } from './assessment.js';
 import { UnknownGateway } from './locate.js';
-import { byName, type GatewaySummary } from './summary.js';
+import { byName, type StatusRow } from './summary.js';
 
-type StoredStatus = GatewaySummary & { notes: string[] };
+/** The rest of a summary needs the objects behind the gateway. */
+type StoredStatus = StatusRow & { notes: string[] };
 
 const UNKNOWN = {
   holds: false,
@@ -28,7 +28,7 @@ export function readStoredStatuses(
   return withClient(kubeconfig, async (client) => {
     if (name === undefined) return (await client.list(gateways, signal)).map(describe).sort(byName);
     const gateway = await client.get(gateways, name, signal);
-    if (!gateway) throw new UnknownGateway(`there is no gateway "${truncate(name, 80)}"`);
+    if (!gateway) throw new UnknownGateway(name);
     return [describe(gateway)];
   });
 }

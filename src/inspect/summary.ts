@@ -3,7 +3,13 @@ import { classOfGateway, replicasOf, serviceTypeOf } from '../gateway/objects/na
 import type { Address, ServicePort, TenantGateway } from '../gateway/objects/types.js';
 import { addressesOf } from '../gateway/addresses.js';
 import { ifOurs } from '../gateway/ownership.js';
-import { liveReadiness, storedReadiness } from './assessment.js';
+import type { Verdict } from '../kube/conditions.js';
+import { apparentMode, liveReadiness, storedReadiness } from './assessment.js';
+import { type Pauses, whilePaused } from './pauses.js';
+import { podsOf } from './pods.js';
+import { providerNameOf } from './provider-objects.js';
+import { type Staleness, stalenessOf } from './staleness.js';
+import { type GatewayUrls, urlsOf } from './urls.js';
 
 /** A cluster whose gateways, Services and Deployments have been listed. */
 export interface ListedCluster {
@@ -11,16 +17,26 @@ export interface ListedCluster {
   cache: ClusterCache;
 }
 
-/** Fields are picked one by one: a spec's `configMapData` and annotations may hold secrets. */
-export interface GatewaySummary {
-  cluster: string;
-  name: string;
-  tenant: string;
+export interface Assessment {
+  /** These three are the stored `Ready` condition. With none stored, they are worked out from the objects. */
   ready: boolean;
   reason: string;
   message: string;
+  /** Whether its tenant is paused. */
+  paused: boolean;
+  stale: Staleness | undefined;
+}
+
+/** Fields are picked one by one: a spec's `configMapData` and annotations may hold secrets. */
+export interface GatewaySummary extends Assessment, GatewayUrls {
+  cluster: string;
+  name: string;
+  tenant: string;
+  provider: string;
   type: string;
   ingressClass: string;
+  /** Set if the gateway serves, and should have an IngressClass, but has none. */
+  classNote: string | undefined;
   replicas: number;
   availableReplicas: number;
   ports: ServicePort[];
@@ -28,9 +44,34 @@ export interface GatewaySummary {
   createdAt: string | undefined;
 }
 
-export function summarize({ name: cluster, cache }: ListedCluster, gateway: TenantGateway): GatewaySummary {
+/** What a gateway alone can tell, for a reader who may not see the objects behind it. */
+export type StatusRow = Omit<GatewaySummary, FromObjects> & Partial<Pick<GatewaySummary, FromObjects>>;
+type FromObjects = 'provider' | 'paused' | 'stale' | 'classNote' | keyof GatewayUrls;
+
+export function assess(cache: ClusterCache, gateway: TenantGateway, pauses: Pauses): Assessment {
+  const paused = pauses.isPaused(gateway.spec.tenant);
+  const worded = (verdict: Verdict): Verdict => (paused ? whilePaused(gateway, verdict) : verdict);
+  const live = worded(liveReadiness(cache, gateway));
+  const shown = worded(storedReadiness(gateway) ?? live);
+  const { services } = cache.informers;
+  const service = ifOurs(services.get(gateway.metadata.name));
+  // To a reader who may not list Services, every one looks deleted.
+  const stale = services.synced ? stalenessOf(gateway, service, shown, live) : undefined;
+  return { ready: shown.holds, reason: shown.reason, message: shown.message, paused, stale };
+}
+
+/** By its objects as they are now, whatever its status says. */
+export function isServing({ ready, stale }: Assessment): boolean {
+  return stale?.ready ?? ready;
+}
+
+export function summarize(
+  { name: cluster, cache }: ListedCluster,
+  gateway: TenantGateway,
+  pauses: Pauses,
+): GatewaySummary {
   const { metadata, spec, status } = gateway;
-  const { holds, reason, message } = storedReadiness(gateway) ?? liveReadiness(cache, gateway);
+  const assessment = assess(cache, gateway, pauses);
   // What the status lacks, because the CRD prunes it or nothing has written it, comes from its source.
   const service = ifOurs(cache.informers.services.get(metadata.name));
   const deployment = ifOurs(cache.informers.deployments.get(metadata.name));
@@ -38,25 +79,38 @@ export function summarize({ name: cluster, cache }: ListedCluster, gateway: Tena
     cluster,
     name: metadata.name,
     tenant: spec.tenant ?? '',
-    ready: holds,
-    reason,
-    message,
+    ...assessment,
+    provider: providerNameOf(cache, gateway),
     type: serviceTypeOf(gateway),
     ingressClass: classOfGateway(gateway),
+    classNote: isServing(assessment) ? missingClassNote(cache, gateway) : undefined,
     replicas: replicasOf(gateway),
     availableReplicas: status?.availableReplicas ?? deployment?.status?.availableReplicas ?? 0,
     ports: status?.ports ?? service?.spec.ports ?? [],
     addresses: status?.addresses ?? addressesOf(service),
+    ...urlsOf(service, podsOf(cache, metadata.name)),
     createdAt: metadata.creationTimestamp,
   };
 }
 
+function missingClassNote(
+  { informers: { ingressClasses } }: ClusterCache,
+  gateway: TenantGateway,
+): string | undefined {
+  const name = classOfGateway(gateway);
+  if (apparentMode(gateway) === 'status' || !ingressClasses.synced || ingressClasses.get(name))
+    return undefined;
+  return `The IngressClass ${name} does not exist, so the gateway serves none of its Ingresses.`;
+}
+
 /** Ordered by cluster, then name. */
-export function summarizeAll(clusters: ListedCluster[]): GatewaySummary[] {
+export function summarizeAll(clusters: ListedCluster[], pauses: Pauses): GatewaySummary[] {
   return clusters
     .toSorted(byName)
     .flatMap((cluster) =>
-      Array.from(cluster.cache.informers.gateways.values(), (each) => summarize(cluster, each)).sort(byName),
+      Array.from(cluster.cache.informers.gateways.values(), (each) => summarize(cluster, each, pauses)).sort(
+        byName,
+      ),
     );
 }
 

@@ -35,6 +35,9 @@ describe('status and explain', () => {
       'plain in cluster local is ready: Available',
       'The gateway is serving.',
       '',
+      'Provider: existing',
+      'URL: http://plain.kubegems-gateway.svc (inside the cluster only)',
+      '',
       'Tenant red\ufffd[31m\ufffd',
       '└─ ✓ TenantGateway plain (Available)',
       '   ├─ ✓ Service plain (ClusterIP 80/TCP)',
@@ -89,6 +92,47 @@ describe('status and explain', () => {
     expect(missing).toEqual(['Service', 'Deployment', 'IngressClass']);
     expect(lonely).toEqual(await product.json('/api/gateways/lonely'));
     await expect.poll(() => product.json('/api/gateways')).toEqual(await json('status'));
+  });
+
+  test('note an IngressClass that is deleted in full mode', async () => {
+    await cluster.create('ingressClass', {
+      metadata: { name: 'shop' },
+      spec: { controller: 'kubegems.io/ingress-nginx-shop' },
+    });
+    await cluster.createServing('shop', { tenant: 'retail' });
+    await untilReason('shop', 'Available');
+    const note = 'The IngressClass shop does not exist';
+    expect((await run('explain', 'shop')).stdout).not.toContain(note);
+    await cluster.delete('ingressClass', 'shop');
+    expect((await run('explain', 'shop')).stdout).toContain(`Note: ${note}`);
+    expect((await run('status')).stdout).toMatch(new RegExp(`^shop .*${note}`, 'm'));
+    await expect.poll(async () => (await product.json('/api/gateways/shop')).notes.join()).toContain(note);
+  });
+
+  test('name the pause and both ports when the Service of a paused tenant changes', async () => {
+    await cluster.create('policy', { metadata: { name: 'retail' }, spec: { paused: true } });
+    await untilMatches(async () => (await cluster.get('policy', 'retail')).status, {
+      conditions: [{ reason: 'Paused' }],
+    });
+    await cluster.setPort('shop', 81);
+    const bothPorts = 'the ports 80/TCP, but the Service now has 81/TCP';
+    expect((await run('status')).stdout).toMatch(new RegExp(`^shop .*is paused.*${bothPorts}`, 'm'));
+    expect((await run('explain', 'shop')).stdout).toMatch(
+      new RegExp(`${bothPorts}.*The tenant retail is paused`, 's'),
+    );
+    await expect.poll(() => product.json('/api/gateways/shop')).toEqual(await json('explain', 'shop'));
+  });
+
+  test("say that a paused tenant's deleted gateway waits until the tenant is resumed", async () => {
+    await cluster.delete('gateway', 'shop');
+    await untilMatches(() => product.json('/api/gateways/shop'), { stale: { reason: 'Deleting' } });
+    const texts = [await run('status'), await run('explain', 'shop')].map(({ stdout }) => stdout);
+    for (const text of [...texts, (await product.get('/api/gateways/shop')).text]) {
+      expect(text).toContain('waits until the tenant is resumed');
+      expect(text).not.toContain('check that the operator runs');
+    }
+    await cluster.delete('policy', 'retail');
+    await expect.poll(() => cluster.get('gateway', 'shop')).toBeUndefined();
   });
 
   test.skipIf(!HAS_UPSTREAM)(

@@ -27,7 +27,7 @@ export async function statusCommand(flags: InspectFlags, signal: AbortSignal): P
     console.error(printable(`warning: ${noteOnRights(found)}`));
     return;
   }
-  const gateways = summarizeAll(found.listed);
+  const gateways = summarizeAll(found.listed, found);
   if (flags.output === 'json') printJson(gateways, found);
   else printText(gatewayTable(gateways, found.health.length > 1), found);
 }
@@ -51,7 +51,7 @@ export async function explainCommand(name: string, flags: InspectFlags, signal: 
   }
   try {
     const { cluster, gateway } = locateGateway(found.listed, name);
-    const explanation = explain(cluster, gateway);
+    const explanation = explain(cluster, gateway, found);
     if (flags.output === 'json') printJson(explanation, found);
     else printText(explanationText(explanation), found);
   } catch (error) {

@@ -4,11 +4,14 @@ import type { TreeNode } from '../../inspect/object-tree.js';
 const MARKS = { ok: '✓', degraded: '!', broken: '✗' };
 
 export function explanationText(explanation: Explanation): string[] {
-  const { name, cluster, ready, reason, message, notes } = explanation;
+  const { name, cluster, ready, reason, message, notes, provider, urls, urlScope } = explanation;
   return [
     `${name} in cluster ${cluster} is ${ready ? 'ready' : 'not ready'}: ${reason}`,
     message,
     ...notes.map((note) => `Note: ${note}`),
+    '',
+    `Provider: ${provider}`,
+    ...urls.map((url) => `URL: ${url}${urlScope === 'cluster' ? ' (inside the cluster only)' : ''}`),
     '',
     ...treeLines(explanation),
   ];
@@ -32,6 +35,6 @@ function treeLines({ nodes, edges }: Explanation): string[] {
 
 function label({ kind, name, namespace, state, detail }: TreeNode): string {
   if (kind === 'Tenant') return `Tenant ${name}`;
-  const shownName = kind === 'Ingress' ? `${namespace}/${name}` : name;
+  const shownName = kind === 'Ingress' || kind === 'RoleBinding' ? `${namespace}/${name}` : name;
   return `${MARKS[state]} ${kind} ${shownName}${detail && ` (${detail})`}${state === 'broken' ? '  ← broken' : ''}`;
 }

@@ -1,12 +1,13 @@
 import type { ClusterHealth } from '../../inspect/list-gateways.js';
-import type { GatewaySummary } from '../../inspect/summary.js';
+import type { StatusRow } from '../../inspect/summary.js';
 import { summarizePorts } from '../../gateway/ports.js';
 import { table } from './table.js';
 
-export function gatewayTable(gateways: GatewaySummary[], withCluster: boolean): string[] {
+export function gatewayTable(gateways: StatusRow[], withCluster: boolean): string[] {
   if (gateways.length === 0) return ['No gateways.'];
-  const skipped = withCluster ? 0 : 1;
-  const header = ['CLUSTER', 'NAME', 'TENANT', 'READY', 'REASON', 'REPLICAS', 'PORTS', 'ADDRESSES'];
+  const withNote = gateways.some(noteOf);
+  const shown = (row: string[]): string[] => row.slice(withCluster ? 0 : 1, withNote ? undefined : -1);
+  const header = ['CLUSTER', 'NAME', 'TENANT', 'READY', 'REASON', 'REPLICAS', 'PORTS', 'ADDRESSES', 'NOTE'];
   const rows = gateways.map((gateway) => [
     gateway.cluster,
     gateway.name,
@@ -16,11 +17,18 @@ export function gatewayTable(gateways: GatewaySummary[], withCluster: boolean): 
     `${gateway.availableReplicas}/${gateway.replicas}`,
     summarizePorts(gateway.ports),
     gateway.addresses.map(({ value }) => value).join(','),
+    noteOf(gateway),
   ]);
-  return table(
-    header.slice(skipped),
-    rows.map((row) => row.slice(skipped)),
-  );
+  return table(shown(header), rows.map(shown));
+}
+
+function noteOf({ stale, paused, reason, message, classNote }: StatusRow): string {
+  const notes = [
+    paused && 'The tenant is paused.',
+    stale?.message ?? (paused && reason === 'Deleting' && message),
+    classNote,
+  ];
+  return notes.filter(Boolean).join(' ');
 }
 
 export function clusterTable(clusters: ClusterHealth[]): string[] {

@@ -8,11 +8,14 @@ import { ifRedisAnswers, NO_QUEUE, REDIS_AWAY } from './refusals.js';
 /** What the queue knows of one gateway. It is apart from the explanation, which needs no Redis. */
 export interface Activity {
   now: number;
-  tenantPaused: boolean;
   /** Set while the cached objects may be out of date. */
   clusterProblem: string | undefined;
-  /** Why the rest is absent. */
+  /** Set while Redis answers but takes no writes. */
+  redisRefusal: string | undefined;
+  /** Why the fields below are absent. */
   queueProblem?: string;
+  /** The queue's name in bull-board, for links to jobs. */
+  queueName?: string;
   queuePaused?: boolean;
   failure?: Failure;
   history?: PastReconcile[];
@@ -22,15 +25,15 @@ export async function readActivity(state: FleetState, { cluster, gateway }: Foun
   const { queue, cache } = cluster;
   const known = {
     now: Date.now(),
-    tenantPaused: state.isPaused(gateway.spec.tenant),
     clusterProblem: cache.problems()[0],
+    redisRefusal: state.redisRefusal,
   };
   if (!queue) return { ...known, queueProblem: NO_QUEUE };
   const key = keyOf(requestFor(cluster, gateway.metadata.name));
   const answers = await ifRedisAnswers(
-    Promise.all([queue.bull.isPaused(), queue.failures.get(key), readHistory(queue, gateway)]),
+    Promise.all([queue.isPaused(), queue.failures.get(key), readHistory(queue, gateway)]),
   );
   if (!answers) return { ...known, queueProblem: REDIS_AWAY };
   const [queuePaused, failure, history] = answers;
-  return { ...known, queuePaused, failure, history };
+  return { ...known, queueName: `${cluster.name}.${queue.bull.name}`, queuePaused, failure, history };
 }

@@ -8,10 +8,11 @@ import type { Task } from '../../runtime/lifecycle.js';
 import type { Log } from '../../runtime/log.js';
 import { actionRoutes } from './actions.js';
 import { readActivity } from './activity.js';
-import { readGatewayPage } from './gateway-page.js';
+import { readGatewayList } from './gateway-list.js';
 import { type Access, guards } from './guards.js';
 import { findGateway, syncedClusters } from './lookup.js';
 import { readOverview } from './overview.js';
+import { editPage, pathPrefixOf } from './path-prefix.js';
 import { answerError, refusal } from './refusals.js';
 import { Trend } from './trend.js';
 
@@ -30,10 +31,10 @@ export function createDashboard(state: FleetState, options: DashboardOptions): {
   const routes = new Hono()
     .onError((error, c) => answerError(error, c, log))
     .use(...guards(options))
-    .get('/api/gateways', (c) => c.json(summarizeAll(syncedClusters(state, c.req.query('cluster')))))
+    .get('/api/gateways', (c) => c.json(summarizeAll(syncedClusters(state, c.req.query('cluster')), state)))
     .get('/api/gateways/:name', (c) => {
       const { cluster, gateway } = findGateway(state, c.req.param('name'), c.req.query('cluster'));
-      return c.json(explain(cluster, gateway));
+      return c.json(explain(cluster, gateway, state));
     })
     .get('/api/gateways/:name/activity', async (c) => {
       const found = findGateway(state, c.req.param('name'), c.req.query('cluster'));
@@ -42,11 +43,18 @@ export function createDashboard(state: FleetState, options: DashboardOptions): {
     .get('/api/overview', async (c) =>
       c.json({ actions, ...(await readOverview(state)), trend: trend.samples }),
     )
-    .get('/api/search', async (c) => c.json(await readGatewayPage(state, c.req.query())))
+    .get('/api/search', async (c) => c.json(await readGatewayList(state, c.req.query())))
     .route('/api', actionRoutes(state, options))
     .all('/queues/*', async (c) => {
+      // bull-board is loaded on first use, so that a watcher which never shows it stays small.
       board ??= import('./queue-board.js').then(({ queueBoard }) => queueBoard(state, log));
       return (await board).fetch(c.req.raw, c.env);
+    })
+    .get('/', async (c, next) => {
+      // At `/prefix`, with no slash after it, relative addresses would miss the prefix.
+      const prefix = pathPrefixOf(c);
+      await next();
+      if (prefix) await editPage(c, (html) => html.replace('<head>', `<head><base href="${prefix}/">`));
     })
     .get('/*', serveStatic({ root: PUBLIC }))
     .all('/*', () => {

@@ -4,7 +4,7 @@ import { LOCAL_CLUSTER } from '../../clusters/members.js';
 import type { TenantGateway } from '../../gateway/objects/types.js';
 import type { NamespacedName } from '../../queue/request.js';
 import { truncate } from '../../runtime/text.js';
-import { refusal } from './refusals.js';
+import { refusal, suggest } from './refusals.js';
 
 export interface FoundGateway {
   cluster: WatchedCluster;
@@ -17,10 +17,18 @@ export function findCluster(state: FleetState, name: string): WatchedCluster {
   const broken = state.brokenMembers().find((each) => each.name === name);
   throw broken
     ? refusal(503, `the Secret of the cluster ${name} cannot be used: ${broken.problem}`)
-    : refusal(404, `there is no cluster "${truncate(name, 80)}"; the overview lists them`);
+    : refusal(
+        404,
+        `there is no cluster "${truncate(name, 80)}"; the overview lists them`,
+        suggest(
+          'cluster',
+          name,
+          state.clusters().map((each) => each.name),
+        ),
+      );
 }
 
-/** Those that can be reported on. With none it refuses, because an empty list would be a lie. */
+/** The clusters whose gateways are listed. With none it refuses: an empty list would read as "no gateways". */
 export function syncedClusters(state: FleetState, only?: string): WatchedCluster[] {
   const wanted = only ? [findCluster(state, only)] : state.clusters();
   const synced = wanted.filter(({ cache }) => cache.synced.value);

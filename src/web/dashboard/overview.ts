@@ -1,14 +1,22 @@
 import type { FleetState, WatchedCluster } from '../../telemetry/fleet-state.js';
 import { type ClusterQueueStatus, type QueueStatus, readQueueStatus } from '../../telemetry/queue-status.js';
 import type { ClusterHealth } from '../../inspect/list-gateways.js';
-import { liveReadiness, storedReadiness } from '../../inspect/assessment.js';
-import { byName } from '../../inspect/summary.js';
+import { assess, byName, isServing } from '../../inspect/summary.js';
 import { ifRedisAnswers } from './refusals.js';
 import { totalOf } from './trend.js';
 
+interface GatewayCounts {
+  total: number;
+  /** By the objects as they are now, whatever the stored status says. */
+  ready: number;
+  /** Those whose status is behind their objects, and how many of them a paused tenant explains. */
+  stale: number;
+  staleWhilePaused: number;
+}
+
 interface ClusterOverview extends ClusterHealth {
   /** Absent until the cluster is synced. */
-  gateways?: { total: number; ready: number };
+  gateways?: GatewayCounts;
   queue?: ClusterQueueStatus;
 }
 
@@ -24,6 +32,10 @@ export interface Overview {
   identity: string;
   leader: string | undefined;
   dryRun: boolean;
+  /** What /readyz says. */
+  problems: string[];
+  /** Set while Redis answers but takes no writes. */
+  redisRefusal: string | undefined;
   clusters: ClusterOverview[];
   /** Absent in a dry run, and while Redis is away. */
   queue: QueueOverview | undefined;
@@ -40,25 +52,39 @@ export async function readOverview(state: FleetState): Promise<Overview> {
   return {
     now: Date.now(),
     identity: state.identity,
-    leader: state.leader,
+    // A leader shows that it lives by writing to Redis. While nobody can write, the Lease alone counts.
+    leader: status && !status.leaderAlive && !state.redisRefusal ? undefined : state.leader,
     dryRun: !state.boards,
-    clusters: [...state.clusters().map((cluster) => clusterOverview(cluster, status)), ...broken],
+    problems: state.problems(),
+    redisRefusal: state.redisRefusal,
+    clusters: [...state.clusters().map((cluster) => clusterOverview(cluster, state, status)), ...broken],
     queue: status && queueOverview(status),
   };
 }
 
-function clusterOverview({ name, mode, cache }: WatchedCluster, status?: QueueStatus): ClusterOverview {
-  const gateways = cache.synced.value ? [...cache.informers.gateways.values()] : undefined;
+function clusterOverview(
+  { name, mode, cache }: WatchedCluster,
+  state: FleetState,
+  status?: QueueStatus,
+): ClusterOverview {
   return {
     name,
     mode,
     reachable: cache.informerSet.reachable,
     problem: cache.problems()[0],
-    gateways: gateways && {
-      total: gateways.length,
-      ready: gateways.filter((each) => (storedReadiness(each) ?? liveReadiness(cache, each)).holds).length,
-    },
+    gateways: cache.synced.value ? countGateways(cache, state) : undefined,
     queue: status?.clusters.find(({ cluster }) => cluster === name),
+  };
+}
+
+function countGateways(cache: WatchedCluster['cache'], state: FleetState): GatewayCounts {
+  const all = Array.from(cache.informers.gateways.values(), (each) => assess(cache, each, state));
+  const stale = all.filter((each) => each.stale);
+  return {
+    total: all.length,
+    ready: all.filter(isServing).length,
+    stale: stale.length,
+    staleWhilePaused: stale.filter(({ paused }) => paused).length,
   };
 }
 

@@ -2,6 +2,8 @@ import type { Context } from 'hono';
 import { HTTPException } from 'hono/http-exception';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { AmbiguousGateway, UnknownGateway } from '../../inspect/locate.js';
+import { nearNames } from '../../inspect/near-names.js';
+import { messageOf } from '../../runtime/errors.js';
 import { withDeadline } from '../../runtime/lifecycle.js';
 import type { Log } from '../../runtime/log.js';
 
@@ -10,24 +12,69 @@ const REDIS_DEADLINE_MS = 3000;
 export const REDIS_AWAY = 'Redis does not answer; /readyz says why';
 export const NO_QUEUE = 'this is a dry run, which has no queue';
 
-export function refusal(status: ContentfulStatusCode, message: string): HTTPException {
-  return new HTTPException(status, { message });
+/** A value that the reader may have meant, for the gateway's name or for one query parameter. */
+export interface Suggestion {
+  field: string;
+  value: string;
 }
 
-/** For what a page can do without: nothing, if Redis fails or is slow. */
+class Refusal extends HTTPException {
+  constructor(
+    status: ContentfulStatusCode,
+    message: string,
+    readonly details: { suggestions?: Suggestion[]; deletedAt?: number },
+  ) {
+    super(status, { message });
+  }
+}
+
+export function refusal(
+  status: ContentfulStatusCode,
+  message: string,
+  suggestions: Suggestion[] = [],
+): Refusal {
+  return new Refusal(status, message, suggestions.length > 0 ? { suggestions } : {});
+}
+
+export function suggest(field: string, typed: string, known: string[]): Suggestion[] {
+  return nearNames(typed, known).map((value) => ({ field, value }));
+}
+
+/** For data that a page can do without: `undefined` if Redis fails or is slow. */
 export function ifRedisAnswers<T>(work: Promise<T>): Promise<T | undefined> {
   return withDeadline(work, REDIS_DEADLINE_MS, 'Redis').catch(() => undefined);
 }
 
+/** For work that a request cannot do without: a 503 if Redis refuses it, fails or is slow. */
 export function fromRedis<T>(work: Promise<T>): Promise<T> {
-  return withDeadline(work, REDIS_DEADLINE_MS, 'Redis').catch(() => Promise.reject(refusal(503, REDIS_AWAY)));
+  return withDeadline(work, REDIS_DEADLINE_MS, 'Redis').catch((error: unknown) => {
+    const answered = error instanceof Error && error.name === 'ReplyError';
+    throw refusal(503, answered ? `Redis refuses: ${messageOf(error)}` : REDIS_AWAY);
+  });
 }
 
-export function answerError(error: Error, c: Context, log: Log): Response {
-  if (error instanceof UnknownGateway) return c.json({ error: error.message }, 404);
-  if (error instanceof AmbiguousGateway) return c.json({ error: error.message }, 409);
+export function answerError(thrown: Error, c: Context, log: Log): Response {
+  const error = asRefusal(thrown);
+  if (error instanceof Refusal) return c.json({ error: error.message, ...error.details }, error.status);
   if (error instanceof HTTPException)
     return error.res ? error.getResponse() : c.json({ error: error.message }, error.status);
   log.error(`the dashboard failed: ${error.message}`, { path: c.req.path });
   return c.json({ error: "the dashboard failed; see the watcher's log" }, 500);
+}
+
+function asRefusal(error: Error): Error {
+  if (error instanceof AmbiguousGateway)
+    return refusal(
+      409,
+      error.message,
+      error.clusters.map((value) => ({ field: 'cluster', value })),
+    );
+  if (!(error instanceof UnknownGateway)) return error;
+  const notFound = refusal(
+    404,
+    error.message,
+    error.near?.map((value) => ({ field: 'name', value })),
+  );
+  notFound.details.deletedAt = error.deletedAt;
+  return notFound;
 }
