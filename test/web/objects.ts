@@ -11,8 +11,12 @@ export function waitingFor(reason, restartCount = 0) {
   return { containerStatuses: [{ ...container, state: { waiting: { reason } } }] };
 }
 
-export async function createIngress(cluster, name, ingressClassName) {
-  const rules = [{ host: `${name}.example.com` }];
+export function runningOn(hostIP) {
+  return { phase: 'Running', hostIP, conditions: [{ type: 'Ready', status: 'True' }] };
+}
+
+export async function createIngress(cluster, name, ingressClassName, hosts = [`${name}.example.com`]) {
+  const rules = hosts.map((host) => ({ host }));
   await cluster.create('ingress', { metadata: { name }, spec: { ingressClassName, rules } });
 }
 

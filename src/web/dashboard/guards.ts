@@ -1,4 +1,4 @@
-import type { MiddlewareHandler } from 'hono';
+import type { Context, MiddlewareHandler } from 'hono';
 import { basicAuth } from 'hono/basic-auth';
 import { csrf } from 'hono/csrf';
 import { secureHeaders } from 'hono/secure-headers';
@@ -24,19 +24,22 @@ export function guards({ password, host }: Access): MiddlewareHandler[] {
   return [headers, uncached, admission, noForeignWrites, csrf()];
 }
 
+const isBoard = (c: Context): boolean => c.req.path.startsWith('/queues');
+
 const headers = secureHeaders({
   strictTransportSecurity: false, // That is for whoever terminates TLS to decide.
-  xFrameOptions: 'DENY',
+  xFrameOptions: 'SAMEORIGIN',
   contentSecurityPolicy: {
     defaultSrc: SELF,
     scriptSrc: SELF,
     // bull-board has inline styles. Our own pages have none.
-    styleSrc: [(c) => (c.req.path.startsWith('/queues') ? "'self' 'unsafe-inline'" : "'self'")],
+    styleSrc: [(c) => (isBoard(c) ? "'self' 'unsafe-inline'" : "'self'")],
     imgSrc: [...SELF, 'data:'],
     objectSrc: NONE,
     baseUri: SELF,
     formAction: SELF,
-    frameAncestors: NONE,
+    // The Queues page frames bull-board. Nothing else may be framed.
+    frameAncestors: [(c) => (isBoard(c) ? "'self'" : "'none'")],
   },
 });
 
@@ -52,14 +55,14 @@ function loopbackOnly(listener: string): MiddlewareHandler {
         403,
         'the dashboard is off on this address; set DASHBOARD_PASSWORD, or listen on 127.0.0.1',
       );
-    // A web page can point its own name at 127.0.0.1, but it cannot hide that name.
+    // Against DNS rebinding: a site can point its own name at 127.0.0.1, but Host then carries that name.
     if (!LOOPBACK.test((c.req.header('Host') ?? '').replace(/:\d+$/, '')))
       throw refusal(403, 'the Host header is not a loopback name; use localhost, or set DASHBOARD_PASSWORD');
     return next();
   };
 }
 
-/** `csrf` judges only what a form can send, and leaves the rest to the browser's preflight. */
+/** Hono's `csrf` checks only the content types that a form can send. This checks every other write too. */
 const noForeignWrites: MiddlewareHandler = (c, next) => {
   const origin = c.req.header('Origin');
   const site = c.req.header('Sec-Fetch-Site');

@@ -3,12 +3,16 @@ import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
 import { HonoAdapter } from '@bull-board/hono';
 import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono } from 'hono';
-import type { FleetState } from '../../telemetry/fleet-state.js';
 import type { Log } from '../../runtime/log.js';
-import { answerError, fromRedis, NO_QUEUE, refusal } from './refusals.js';
+import type { FleetState } from '../../telemetry/fleet-state.js';
+import { editPage, pathPrefixOf } from './path-prefix.js';
+import { answerError, fromRedis, NO_QUEUE, REDIS_AWAY, refusal } from './refusals.js';
 
 const BASE_PATH = '/queues';
+const BASE_TAG = /<base [^>]*>/;
 const WEB_FONTS = /<link[^>]*fonts\.googleapis\.com[^>]*>/g;
+const OUR_ADDITIONS =
+  '<link rel="stylesheet" href="../board/board.css"><script src="../board/board.js"></script>';
 
 /** bull-board, read-only, with one queue for each cluster that is in the fleet at the time of a request. */
 export function queueBoard(state: FleetState, log: Log): Hono {
@@ -18,8 +22,8 @@ export function queueBoard(state: FleetState, log: Log): Hono {
     serverAdapter,
     options: {
       uiConfig: {
-        boardTitle: 'Queues',
-        miscLinks: [{ text: 'Back to the dashboard', url: '/' }],
+        boardTitle: 'Clusters',
+        boardLogo: { path: '../logo.svg', width: 22, height: 22 },
         hideDocsLink: true,
         hideRedisDetails: true,
         showWorkers: false,
@@ -37,15 +41,25 @@ export function queueBoard(state: FleetState, log: Log): Hono {
   return new Hono()
     .onError((error, c) => answerError(error, c, log))
     .use(async (c, next) => {
-      if (!state.boards) throw refusal(409, NO_QUEUE);
+      // A browser gets the page even so: its script leads to the dashboard, which explains.
+      if (!state.boards && !c.req.header('Accept')?.includes('text/html')) throw refusal(409, NO_QUEUE);
       if (c.req.method !== 'GET' && c.req.method !== 'HEAD')
         throw refusal(405, "the queue inspector is read-only; use the dashboard's actions");
       board.replaceQueues(adapters());
-      await (c.req.path.startsWith(`${BASE_PATH}/api/`) ? fromRedis(next()) : next());
-      // Its page asks a CDN for fonts. Ours must work, and stay private, with no internet.
-      if (c.res.headers.get('Content-Type')?.startsWith('text/html'))
-        c.res = new Response((await c.res.text()).replace(WEB_FONTS, ''), c.res);
+      await next();
+      await editPage(c, (html) =>
+        html
+          .replace(BASE_TAG, `<base href="${pathPrefixOf(c)}${BASE_PATH}/">`)
+          // The dashboard must work, and stay private, with no internet.
+          .replace(WEB_FONTS, '')
+          .replace('</head>', `${OUR_ADDITIONS}</head>`),
+      );
     })
-    .get(`${BASE_PATH}/`, (c) => c.redirect(BASE_PATH))
+    .use(`${BASE_PATH}/api/*`, async (c, next) => {
+      await fromRedis(next());
+      // bull-board answers a failed Redis call with the library's error and its stack.
+      if (c.res.status === 500) throw refusal(503, REDIS_AWAY);
+    })
+    .get(`${BASE_PATH}/`, (c) => c.redirect(pathPrefixOf(c) + BASE_PATH))
     .route(BASE_PATH, serverAdapter.registerPlugin());
 }

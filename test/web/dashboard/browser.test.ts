@@ -1,17 +1,11 @@
-import { join } from 'node:path';
-import { chromium } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { findProgram } from '../../../src/runtime/programs.js';
+import { describe, expect, test } from 'vitest';
 import { refuseWrites } from '../../support/admission.js';
-import { gateway } from '../../support/objects.js';
+import { gateway, httpPort } from '../../support/objects.js';
 import { startProduct } from '../../support/product.js';
-import { SEARCH_PATH } from '../../support/programs.js';
 import { useCluster, useRedis } from '../../support/servers.js';
 import { inParallel, numbered, until } from '../../support/wait.js';
-import { createIngress, createPod, HOSTILE, memberSecret, waitingFor } from '../objects.js';
-
-const CHROMIUM = findProgram(['chromium', 'chromium-browser', 'google-chrome'], SEARCH_PATH);
-const CHROMIUM_NOTE = CHROMIUM ? '' : ' (skipped: no chromium on PATH)';
+import { CHROMIUM, CHROMIUM_NOTE, PHONE, usePage } from '../browser.js';
+import { createIngress, createPod, HOSTILE, memberSecret, runningOn, waitingFor } from '../objects.js';
 
 const [cluster, redis] = await Promise.all([useCluster(), useRedis()]);
 const product = await startProduct('run', {
@@ -19,28 +13,9 @@ const product = await startProduct('run', {
   redis,
   args: ['--mode=status', '--multicluster', '--dashboard-actions'],
 });
+const { page, open, see, names, picture, cutOff } = await usePage(product);
 
-// Set SCREENSHOTS to a folder to keep a picture of each state.
 describe.skipIf(!CHROMIUM)(`in a browser${CHROMIUM_NOTE}`, () => {
-  let browser, page;
-  const complaints = [];
-  const open = (hash) => page.goto(`${product.url}/#/${hash}`);
-  const see = (text) => page.getByText(text).filter({ visible: true }).first().waitFor();
-  const names = () => page.locator('tbody td:first-child').allTextContents();
-  const picture = (name) =>
-    process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`) });
-
-  beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: CHROMIUM });
-    page = await browser.newPage();
-    page.setDefaultTimeout(60_000);
-    page.on('pageerror', (error) => complaints.push(error.message));
-    page.on('console', (entry) => /Content Security/.test(entry.text()) && complaints.push(entry.text()));
-    page.on('request', (sent) => sent.url().startsWith(product.url) || complaints.push(sent.url()));
-  });
-  afterEach(() => expect(complaints.splice(0)).toEqual([]));
-  afterAll(() => browser?.close());
-
   test('says what to do while there are no gateways', async () => {
     await open('gateways');
     await see('Create a TenantGateway');
@@ -56,6 +31,7 @@ describe.skipIf(!CHROMIUM)(`in a browser${CHROMIUM_NOTE}`, () => {
     await open('');
     await see('The queue is keeping up');
     await see('Leader');
+    await picture('overview');
     await page.getByRole('link', { name: 'See why' }).click();
     await expect.poll(names).toEqual(['reports']);
     await page.getByRole('link', { name: 'reports' }).click();
@@ -63,6 +39,29 @@ describe.skipIf(!CHROMIUM)(`in a browser${CHROMIUM_NOTE}`, () => {
     await page.getByRole('region', { name: 'Ingresses' }).getByText('ledger-7.example.com').waitFor();
     await see('3 more');
     await picture('gateway');
+  });
+
+  test('shows the URL on the node of a ready pod, and copies it', async () => {
+    const dns = ['TCP', 'UDP'].map((protocol) => ({
+      name: `dns-${protocol.toLowerCase()}`,
+      port: 53,
+      protocol,
+    }));
+    await cluster.createServing('edge', {}, { type: 'NodePort', ports: [httpPort(80), ...dns] });
+    await createPod(cluster, 'edge-0', 'edge', runningOn('192.0.2.9'));
+    const { nodePort } = (await cluster.get('service', 'edge')).spec.ports[0];
+    const url = `http://192.0.2.9:${nodePort}`;
+    await open('gateways/edge');
+    await see(/dns-tcp 53\/TCP, node port \d+/);
+    await see(/dns-udp 53\/UDP, node port \d+/);
+    await page.getByRole('button', { name: `Copy ${url}` }).click();
+    await picture('urls');
+    await page.keyboard.press('/');
+    await page.locator('#search:focus').press('ControlOrMeta+V');
+    expect(await page.locator('#search').inputValue()).toBe(url);
+    await expect.poll(names).toEqual(['edge']);
+    expect((await product.json('/api/gateways/edge')).urls).toContain(url);
+    await cluster.delete('gateway', 'edge');
   });
 
   test("shows a tenant's markup as text", async () => {
@@ -138,6 +137,23 @@ describe.skipIf(!CHROMIUM)(`in a browser${CHROMIUM_NOTE}`, () => {
     await page.getByRole('cell', { name: 'manual' }).waitFor();
   });
 
+  test('acts once on a double click, and shows a refusal as one', async () => {
+    const asked = () => product.logged(/asked for a reconcile/).length;
+    const before = asked();
+    await open('gateways/reports');
+    const button = page.getByRole('button', { name: 'Reconcile now' });
+    await button.dblclick({ delay: 60 });
+    await page.locator('#toast .good').waitFor();
+    await cluster.create('policy', { metadata: { name: 'finance' }, spec: { paused: true } });
+    await see('The tenant finance is paused');
+    await button.click();
+    await see(/reports was not queued.*is paused/, page.getByRole('alert'));
+    await page.locator('#toast .bad').waitFor();
+    await picture('refusal');
+    expect(asked()).toBe(before + 1);
+    await cluster.delete('policy', 'finance');
+  });
+
   test('shows a broken member, and stays useful while Redis hangs', async () => {
     await cluster.create('secret', memberSecret('typo', ''));
     await open('');
@@ -156,10 +172,7 @@ describe.skipIf(!CHROMIUM)(`in a browser${CHROMIUM_NOTE}`, () => {
     await product.untilReady();
   });
 
-  test('suggests a near name, and marks the page as old when the watcher is out of reach', async () => {
-    await open('gateways/shpo');
-    await see('did you mean shop?');
-    await picture('unknown');
+  test('marks the page as old when the watcher is out of reach', async () => {
     await open('gateways/shop');
     await see('Topology');
     await page.context().setOffline(true);
@@ -177,7 +190,7 @@ describe.skipIf(!CHROMIUM)(`in a browser${CHROMIUM_NOTE}`, () => {
     expect(await background()).not.toBe(light);
     await page.getByRole('button', { name: 'Switch between light and dark' }).click();
     expect(await background()).toBe(light);
-    await page.setViewportSize({ width: 380, height: 900 });
+    await page.setViewportSize(PHONE);
     for (const [hash, text] of [
       ['', 'Backlog'],
       ['gateways', '1–50'],
@@ -185,15 +198,8 @@ describe.skipIf(!CHROMIUM)(`in a browser${CHROMIUM_NOTE}`, () => {
     ]) {
       await open(hash);
       await see(text);
-      expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(380);
+      expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(PHONE.width);
+      expect(await cutOff()).toEqual([]);
     }
-    await picture('narrow');
-    await page.setViewportSize({ width: 1280, height: 720 });
-  });
-
-  test('shows finished jobs by gateway in the queue inspector, with nothing from another host', async () => {
-    await page.goto(`${product.url}/queues/queue/local.requests?status=completed`);
-    await see('shop');
-    await picture('queues');
   });
 });

@@ -45,10 +45,41 @@ describe('the routes', () => {
     expect([answer.status, JSON.parse(answer.text)]).toEqual([status, { error: expect.any(String) }]);
   });
 
-  test.each(['/', '/queues', '/api/gateways'])('send %s with a content security policy', async (path) => {
+  test.each([
+    ['7,500 words', 'a+'.repeat(7500)],
+    ['11 words', 'a+'.repeat(11)],
+    ['one long word', 'a'.repeat(301)],
+  ])('refuse a search for %s, and name the limits', async (_what, query) => {
+    const refused = { status: 400, text: expect.stringContaining('at most 10 words and 300 characters') };
+    expect(await product.get(`/api/search?q=${query}`)).toMatchObject(refused);
+  });
+
+  test.each(['//example.com', 'https://example.com', '/a"><b', '/a b', '/\\example.com'])(
+    'refuse %s as a path prefix',
+    async (prefix) => {
+      for (const path of ['/', '/queues', '/queues/']) {
+        const answer = await product.get(path, {
+          headers: { 'X-Forwarded-Prefix': prefix },
+          redirect: 'manual',
+        });
+        expect(answer, path).toMatchObject({
+          status: 400,
+          text: expect.stringContaining('X-Forwarded-Prefix'),
+        });
+      }
+    },
+  );
+
+  test.each([
+    ['/', 'none'],
+    ['/api/gateways', 'none'],
+    ['/queues', 'self'],
+  ])('send %s with a content security policy that lets %s frame it', async (path, framer) => {
     const { status, headers } = await product.get(path);
     expect(status).toBe(200);
-    expect(headers.get('content-security-policy')).toMatch(/script-src 'self';.*frame-ancestors 'none'/);
+    expect(headers.get('content-security-policy')).toMatch(
+      new RegExp(`script-src 'self';.*frame-ancestors '${framer}'`),
+    );
   });
 
   test('refuse a write from another site, and any write to the queue inspector', async () => {

@@ -8,13 +8,18 @@ export function svg(tag, attributes, ...children) {
   return fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 }
 
-/** Changes only what differs, so that focus, selection and scrolling survive each refresh. */
+/**
+ * Changes only what differs, so that focus, selection and scrolling survive each refresh.
+ * An element with a `data-key` is matched by that key, and so keeps its focus when its place changes.
+ */
 export function patch(parent, content) {
-  const wanted = h('div', {}, content).childNodes;
-  patchChildren(parent, [...wanted]);
+  const focused = document.activeElement;
+  patchChildren(parent, [...h('div', {}, content).childNodes]);
+  // Moving an element takes its focus away.
+  if (focused !== document.activeElement && focused.isConnected) focused.focus({ preventScroll: true });
 }
 
-const HANDLERS = ['onclick', 'oninput', 'onchange'];
+const HANDLERS = ['onclick', 'oninput', 'onchange', 'onkeydown'];
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -30,14 +35,16 @@ function isShown(value) {
 }
 
 function patchChildren(parent, wanted) {
-  const present = [...parent.childNodes];
-  for (const extra of present.slice(wanted.length)) extra.remove();
+  const identity = (node) => `${node.nodeName} ${node.dataset?.key ?? ''}`;
+  const spare = Map.groupBy(parent.childNodes, identity);
+  const matched = wanted.map((node) => spare.get(identity(node))?.shift());
+  for (const unused of [...spare.values()].flat()) unused.remove();
   wanted.forEach((node, at) => {
-    const old = present[at];
-    if (!old) parent.append(node);
-    else if (old.nodeName !== node.nodeName) old.replaceWith(node);
-    else if (old instanceof Element) patchElement(old, node);
-    else if (old.data !== node.data) old.data = node.data;
+    const old = matched[at];
+    if (old instanceof Element) patchElement(old, node);
+    else if (old && old.data !== node.data) old.data = node.data;
+    const present = parent.childNodes[at] ?? null;
+    if (present !== (old ?? node)) parent.insertBefore(old ?? node, present);
   });
 }
 

@@ -25,8 +25,13 @@ export function retry({ attempts, retryAt }, now) {
   return `${plural(attempts, 'attempt')}, next retry ${next}`;
 }
 
-export function ports(list) {
-  return list.map(({ port, nodePort }) => (nodePort ? `${port}:${nodePort}` : port)).join(', ');
+/** Such as `dns 53/UDP, node port 30053`. */
+export function port({ name, port, protocol = 'TCP', nodePort }) {
+  return `${name ? `${name} ` : ''}${port}/${protocol}${nodePort ? `, node port ${nodePort}` : ''}`;
+}
+
+export function sum(items, figureOf) {
+  return items.reduce((total, each) => total + (figureOf(each) ?? 0), 0);
 }
 
 export function sentence(text) {

@@ -1,51 +1,74 @@
 import { call } from './api.js';
 import { h, patch } from './dom.js';
 import { sentence } from './format.js';
-import { banner, emptyState } from './parts/blocks.js';
+import { banner } from './parts/blocks.js';
+import { changePlace, restorePlace } from './places.js';
 import { setUpTheme } from './theme.js';
+import { toast } from './toast.js';
+import { deadEnd, unknownView } from './views/dead-end.js';
 import { gatewayView } from './views/gateway.js';
 import { gatewaysView } from './views/gateways.js';
 import { overviewView } from './views/overview.js';
+import { queuesView } from './views/queues.js';
 
 const REFRESH_MS = 2000;
-const TOAST_MS = 6000;
+/** A button rests this long after a click, so that a double click acts once. */
+const REST_MS = 1000;
 
 const main = document.querySelector('main');
-let view, data, refreshTimer, toastTimer;
+const busy = new Set();
+let route, view, data, refreshTimer;
 let latestRefresh = 0;
 
 /** What a view may do to the page. */
 const page = {
   refresh,
-  async act(path, done) {
-    const outcome = await call(path, 'POST').then(
-      () => done,
-      (error) => sentence(error.message),
-    );
-    const toast = document.querySelector('#toast');
-    toast.textContent = outcome;
-    clearTimeout(toastTimer);
-    toastTimer = setTimeout(() => toast.replaceChildren(), TOAST_MS);
-    await refresh();
-  },
+  /** The attributes of a button that posts to `path`. `key` names the button, whose path may change. */
+  action: ({ path, done, failed, key = path }) => ({
+    type: 'button',
+    'aria-disabled': busy.has(key) && 'true',
+    async onclick({ currentTarget }) {
+      if (busy.has(key)) return;
+      busy.add(key);
+      currentTarget.ariaDisabled = 'true';
+      const answered = call(path, 'POST').then(
+        () => toast('good', done),
+        (error) => toast('bad', failed, sentence(error.message)),
+      );
+      await Promise.all([answered, new Promise((resolve) => setTimeout(resolve, REST_MS))]);
+      busy.delete(key);
+      await refresh();
+    },
+  }),
 };
 
-function viewAt(hash) {
-  const [, section, name, query] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/.exec(hash);
-  const params = new URLSearchParams(query);
-  if (section !== 'gateways') return overviewView(page);
-  // A gateway's name needs no escaping, so there is none to undo.
-  return name ? gatewayView({ name, cluster: params.get('cluster') }, page) : gatewaysView(params, page);
+function routeAt(hash) {
+  const [, section, rest, query] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/.exec(hash);
+  return { section, rest, params: new URLSearchParams(query) };
 }
 
-function navigate() {
-  view = viewAt(location.hash);
+function viewAt({ section, rest, params }) {
+  if (section === '') return overviewView(page);
+  if (section === 'queues') return queuesView(rest, params);
+  if (section !== 'gateways') return unknownView();
+  // A gateway's name needs no escaping, so there is none to undo.
+  return rest
+    ? gatewayView({ name: rest, cluster: params.get('cluster') }, page)
+    : gatewaysView(params, page);
+}
+
+async function navigate() {
+  const place = changePlace();
+  route = routeAt(location.hash);
+  const opened = (view = viewAt(route));
   data = undefined;
   document.title = `${view.title} · Gateway Reconciler`;
   for (const link of document.querySelectorAll('nav [data-section]'))
     link.ariaCurrent = link.dataset.section === view.section ? 'page' : null;
   main.replaceChildren(h('p', { class: 'loading' }, 'Loading…'));
-  return refresh();
+  scrollTo(0, 0);
+  await refresh();
+  if (place && view === opened) restorePlace(place);
 }
 
 async function refresh() {
@@ -64,24 +87,21 @@ async function refresh() {
 }
 
 function show(error) {
-  const offline = Boolean(error && !error.status);
   const link = document.querySelector('#link');
-  link.textContent = offline ? 'Offline' : 'Live';
-  link.classList.toggle('bad', offline);
-  if (data) {
-    const notice = error && banner('bad', 'This page is out of date', `${sentence(error.message)} Retrying.`);
-    patch(main, [h('div', { class: 'stack' }, notice), h('div', { class: 'stack' }, view.render(data))]);
-  } else {
-    const title = error.status === 404 ? 'Not found' : 'Nothing to show yet';
-    const way = h('a', { href: '#/' }, 'Go to the overview');
-    patch(main, h('section', { class: 'card' }, emptyState(title, sentence(error.message), way)));
-  }
+  const old = error?.status === 503 || (data && view.isOld?.(data));
+  const [tone, label] =
+    error && !error.status ? ['bad', 'Offline'] : old ? ['warn', 'Old data'] : ['good', 'Live'];
+  link.textContent = label;
+  link.className = `link ${tone}`;
+  const notice =
+    data && error && banner('bad', 'This page is out of date', `${sentence(error.message)} Retrying.`);
+  const content = data ? view.render(data) : deadEnd(error, route);
+  patch(main, [h('div', { class: 'stack' }, notice), h('div', { class: 'stack' }, content)]);
 }
 
 addEventListener('hashchange', () => {
-  main.focus({ preventScroll: true });
-  scrollTo(0, 0);
   navigate();
+  main.focus({ preventScroll: true });
 });
 document.addEventListener('visibilitychange', () => document.hidden || refresh());
 addEventListener('keydown', async (event) => {

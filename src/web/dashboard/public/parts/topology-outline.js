@@ -1,24 +1,24 @@
 import { h } from '../dom.js';
-import { badge, subline } from './blocks.js';
-import { layOut } from './tree-layout.js';
+import { badge, breakable, subline } from './blocks.js';
+import { foldedTree } from './folded-tree.js';
 
 /** The picture as an indented list, for screens so narrow that the broken node would be out of sight. */
 export function topologyOutline(tree) {
-  const { boxes } = layOut(tree);
-  const branch = (parent) =>
-    h(
-      'ul',
-      {},
-      boxes.filter((box) => box.parent === parent).map((box) => h('li', {}, entry(box), branch(box.id))),
-    );
-  return h('div', { class: 'outline' }, branch(undefined));
+  return h('div', { class: 'outline' }, list([foldedTree(tree)]));
 }
 
-function entry({ kind, name, state, detail }) {
-  return [
-    h('span', { class: 'muted' }, kind, ' '),
-    h('strong', {}, name, ' '),
+function list(nodes) {
+  return nodes.length > 0 && h('ul', {}, nodes.map(entry));
+}
+
+function entry({ label, name, state, detail, children }) {
+  return h(
+    'li',
+    {},
+    h('span', { class: 'muted' }, label, ' '),
+    h('strong', {}, breakable(name), ' '),
     state === 'broken' && badge('bad', 'Broken'),
     subline(detail, state === 'ok' ? '' : state),
-  ];
+    list(children),
+  );
 }

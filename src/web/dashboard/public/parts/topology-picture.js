@@ -1,15 +1,26 @@
 import { h, svg } from '../dom.js';
-import { layOut } from './tree-layout.js';
+import { foldedTree } from './folded-tree.js';
 
-const BOX = { width: 196, height: 68 };
-const STEP = { x: 236, y: 84 };
+const BOX_WIDTH = 208;
+const COLUMN_WIDTH = 240;
+const ROW_GAP = 14;
 const MARGIN = 12;
+const PADDING = 10;
+const LINE_HEIGHT = 17;
 
 export function topologyPicture(tree) {
-  const { boxes, links, columns, rows } = layOut(tree);
-  const width = (columns - 1) * STEP.x + BOX.width + 2 * MARGIN;
-  const height = (rows - 1) * STEP.y + BOX.height + 2 * MARGIN;
-  const frame = { class: 'topology', viewBox: `0 0 ${width} ${height}`, width, role: 'list' };
+  const root = measure(foldedTree(tree));
+  const boxes = place(root, MARGIN, MARGIN);
+  const byId = new Map(boxes.map((each) => [each.id, each]));
+  // A folded box has no edge of its own, and a pod has one more than the tree shows.
+  const links = [
+    ...boxes.flatMap((parent) =>
+      parent.children.filter(({ id }) => id.endsWith('+')).map(({ id }) => [parent, byId.get(id)]),
+    ),
+    ...tree.edges.map(({ from, to }) => [byId.get(from), byId.get(to)]).filter(([from, to]) => from && to),
+  ];
+  const width = Math.max(...boxes.map(({ x }) => x)) + BOX_WIDTH + MARGIN;
+  const frame = { class: 'topology', viewBox: `0 0 ${width} ${root.band + 2 * MARGIN}`, width, role: 'list' };
   return h(
     'div',
     { class: 'scroll canvas', tabindex: 0, role: 'group', 'aria-label': 'Objects of this gateway' },
@@ -17,44 +28,59 @@ export function topologyPicture(tree) {
   );
 }
 
-function cornerOf({ column, row }) {
-  return { x: MARGIN + column * STEP.x, y: MARGIN + row * STEP.y };
+/** Gives each node its lines of text, its height, and the height of the band that it shares with its children. */
+function measure(node) {
+  const lines = [
+    ...wrap(node.label, 27, 2).map((text) => ['kind', text]),
+    ...wrap(node.name, 22, 4).map((text) => ['name', text]),
+    ...wrap(node.detail, 28, 5).map((text) => ['detail', text]),
+  ];
+  const children = node.children.map(measure);
+  const height = 2 * PADDING + lines.length * LINE_HEIGHT;
+  const childrenHeight = children.reduce((total, { band }) => total + band + ROW_GAP, -ROW_GAP);
+  return { ...node, lines, children, height, childrenHeight, band: Math.max(height, childrenHeight) };
 }
 
-function link([parent, child]) {
-  const [from, to] = [cornerOf(parent), cornerOf(child)];
-  const [x1, y1, y2] = [from.x + BOX.width, from.y + BOX.height / 2, to.y + BOX.height / 2];
+/** Centres a node, and its children, in its band. */
+function place(node, x, top) {
+  let childTop = top + (node.band - node.childrenHeight) / 2;
+  const below = node.children.flatMap((child) => {
+    const boxes = place(child, x + COLUMN_WIDTH, childTop);
+    childTop += child.band + ROW_GAP;
+    return boxes;
+  });
+  return [{ ...node, x, y: top + (node.band - node.height) / 2 }, ...below];
+}
+
+function link([from, to]) {
+  const [x1, y1, y2] = [from.x + BOX_WIDTH, from.y + from.height / 2, to.y + to.height / 2];
   const bend = (x1 + to.x) / 2;
   const d = `M${x1},${y1}C${bend},${y1} ${bend},${y2} ${to.x},${y2}`;
-  return svg('path', { class: `edge ${child.state} ${child.missing ? 'missing' : ''}`, d });
+  return svg('path', { class: `edge ${to.state} ${to.missing ? 'missing' : ''}`, d });
 }
 
-function box(node) {
-  const { kind, name, state, missing, detail } = node;
-  const { x, y } = cornerOf(node);
+function box({ kind, label, name, state, missing, detail, lines, x, y, height }) {
   const classes = `node ${state} ${missing ? 'missing' : ''}`;
-  const shift = detail ? 0 : 8;
   return svg(
     'g',
     { class: classes, transform: `translate(${x} ${y})`, role: 'listitem', 'data-kind': kind },
-    svg('title', {}, [`${kind} ${name}`, detail, state].filter(Boolean).join(' · ')),
-    svg('rect', { ...BOX, rx: 9 }),
-    svg('text', { class: 'kind', x: 13, y: 20 + shift }, kind),
-    svg('text', { class: 'name', x: 13, y: 38 + shift }, clipMiddle(name, 21)),
-    svg('text', { class: 'detail', x: 13, y: 55 }, clip(detail, 28)),
-    kind !== 'Tenant' && svg('circle', { cx: BOX.width - 15, cy: 16, r: 4 }),
+    svg('title', {}, [`${label}: ${name}`, detail, state].filter(Boolean).join(' · ')),
+    svg('rect', { width: BOX_WIDTH, height, rx: 9 }),
+    lines.map(([part, text], at) =>
+      svg('text', { class: part, x: 12, y: PADDING + 13 + at * LINE_HEIGHT }, text),
+    ),
+    kind !== 'Tenant' && svg('circle', { cx: BOX_WIDTH - 13, cy: 18, r: 4 }),
     state === 'broken' && [
-      svg('rect', { class: 'flag', x: BOX.width - 88, y: -9, width: 60, height: 18, rx: 9 }),
-      svg('text', { class: 'flag-text', x: BOX.width - 58, y: 4 }, 'Broken'),
+      svg('rect', { class: 'flag', x: BOX_WIDTH - 88, y: -9, width: 60, height: 18, rx: 9 }),
+      svg('text', { class: 'flag-text', x: BOX_WIDTH - 58, y: 4 }, 'Broken'),
     ],
   );
 }
 
-function clip(text, length) {
-  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
-}
-
-/** The pods of one Deployment differ only at the end of their names. */
-function clipMiddle(text, length) {
-  return text.length > length ? clip(text, length - 6) + text.slice(-6) : text;
+/** SVG does not wrap text. With too many lines the middle goes, since siblings often differ only at the end. */
+function wrap(text, width, maxLines) {
+  const endsAt = (marks) => `.{1,${width - 1}}[${marks}]`;
+  const line = new RegExp(`.{1,${width}}$|${endsAt(' ,')}|${endsAt('./-')}|.{${width}}`, 'gs');
+  const lines = text.match(line) ?? [];
+  return lines.length <= maxLines ? lines : [...lines.slice(0, maxLines - 1), `…${text.slice(1 - width)}`];
 }

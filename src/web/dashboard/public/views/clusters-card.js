@@ -1,7 +1,7 @@
 import { h } from '../dom.js';
 import { number, sentence } from '../format.js';
 import { badge, card, subline, table } from '../parts/blocks.js';
-import { PAUSE_NOTE } from './queue-verdict.js';
+import { PAUSE_NOTE } from './news.js';
 
 export function clustersCard({ clusters, actions, dryRun }, page) {
   const headings = [
@@ -16,11 +16,11 @@ export function clustersCard({ clusters, actions, dryRun }, page) {
     'Queue',
   ];
   const count = (value) => (value === undefined ? '–' : number(value));
-  const rows = clusters.map((cluster) => {
+  const cells = (cluster) => {
     const { name, mode = '–', gateways, queue, problem } = cluster;
     return [
       [
-        h('a', { class: 'strong', href: `#/gateways?${new URLSearchParams({ cluster: name })}` }, name),
+        h('a', { class: 'strong name', href: `#/gateways?${new URLSearchParams({ cluster: name })}` }, name),
         subline(problem && sentence(problem), 'bad'),
       ],
       connectionBadge(cluster),
@@ -32,9 +32,13 @@ export function clustersCard({ clusters, actions, dryRun }, page) {
       queue?.rateLimit ? rateLimit(queue) : '–',
       queue ? h('div', { class: 'row' }, queueBadge(queue), actions && pauseButton(cluster, page)) : '–',
     ];
-  });
+  };
   const note = actions ? PAUSE_NOTE : 'Pause and resume need --dashboard-actions.';
-  return card('Clusters', !dryRun && note, table(headings, rows));
+  return card(
+    'Clusters',
+    !dryRun && note,
+    table(headings, clusters, ({ name }) => name, cells),
+  );
 }
 
 function connectionBadge({ mode, reachable, problem }) {
@@ -49,13 +53,14 @@ function rateLimit({ rateLimit: limit, limited }) {
 }
 
 function queueBadge({ paused }) {
-  return paused ? badge('warn', 'Paused') : badge('good', 'Running');
+  return paused ? badge('warn', 'Paused') : badge('plain', 'Running');
 }
 
 function pauseButton({ name, queue }, page) {
   const [verb, label, done] = queue.paused
     ? ['resume', 'Resume', `Resumed ${name}.`]
     : ['pause', 'Pause', `Paused ${name}. ${PAUSE_NOTE}`];
-  const onclick = () => page.act(`clusters/${encodeURIComponent(name)}/${verb}`, done);
-  return h('button', { type: 'button', class: 'small', 'aria-label': `${label} ${name}`, onclick }, label);
+  const path = `clusters/${encodeURIComponent(name)}/${verb}`;
+  const action = page.action({ path, done, failed: `Could not ${verb} ${name}`, key: `pause ${name}` });
+  return h('button', { class: 'small', 'aria-label': `${label} ${name}`, ...action }, label);
 }

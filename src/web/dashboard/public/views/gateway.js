@@ -1,84 +1,125 @@
 import { call, gatewayPath } from '../api.js';
 import { h } from '../dom.js';
-import { ago, duration, number, ports, retry, sentence } from '../format.js';
-import { badge, banner, card, emptyState, mono, readyBadge, subline, table } from '../parts/blocks.js';
+import { ago, number, retry, sentence } from '../format.js';
+import { banner, breakable, card, emptyState, mono, statusBadges, subline } from '../parts/blocks.js';
+import { portList, urlList } from '../parts/endpoints.js';
 import { topologyOutline } from '../parts/topology-outline.js';
 import { topologyPicture } from '../parts/topology-picture.js';
-import { PAUSE_NOTE } from './queue-verdict.js';
+import { backToList } from '../places.js';
+import { historyCard } from './history-card.js';
+import { causeOf, PAUSE_NOTE } from './news.js';
 
 const MAX_INGRESSES = 200;
-const OUTCOME_TONES = { written: 'good', failed: 'bad', held: 'warn' };
+const URL_HINTS = {
+  external: "The Service's external address.",
+  node: "The node port, on a node that runs one of the gateway's pods.",
+  cluster: "The Service's DNS name, which works only inside the cluster.",
+};
 
 export function gatewayView(target, page) {
   return {
     title: target.name,
     section: 'gateways',
     load: () => Promise.all([call(gatewayPath(target)), call(gatewayPath(target, '/activity'))]),
+    isOld: ([, { clusterProblem }]) => clusterProblem,
     render: ([gateway, activity]) => [
       heading(gateway, activity, page),
       h('div', { class: 'stack tight' }, banners(gateway, activity)),
       facts(gateway, activity.now),
       card('Topology', '', topologyPicture(gateway), topologyOutline(gateway)),
-      h('div', { class: 'pair uneven' }, historyCard(activity), ingressesCard(gateway)),
+      ingressesCard(gateway),
+      historyCard('Recent reconciles', activity),
     ],
   };
 }
 
-function heading(gateway, { actions }, page) {
-  const onclick = () =>
-    page.act(gatewayPath(gateway, '/reconcile'), `Queued a reconcile of ${gateway.name}.`);
-  const back = h('a', { class: 'crumb', href: '#/gateways' }, 'Gateways');
+function heading(gateway, { actions, clusterProblem }, page) {
+  const reconcile = page.action({
+    path: gatewayPath(gateway, '/reconcile'),
+    done: `Queued a reconcile of ${gateway.name}.`,
+    failed: `${gateway.name} was not queued`,
+  });
+  const back = h('a', { class: 'crumb', ...backToList() }, 'Gateways');
   return h(
     'div',
     { class: 'heading' },
-    h('div', { class: 'row' }, back, h('h1', {}, gateway.name), readyBadge(gateway)),
-    actions && h('button', { type: 'button', class: 'primary', onclick }, 'Reconcile now'),
+    h('div', { class: 'row' }, back, h('h1', {}, gateway.name), statusBadges(gateway, clusterProblem)),
+    actions && h('button', { class: 'primary', ...reconcile }, 'Reconcile now'),
   );
 }
 
-function banners({ ready, reason, message, notes, tenant }, activity) {
-  const { failure, now, tenantPaused, queuePaused, clusterProblem } = activity;
+/** What is true now comes first, and then what explains it. */
+function banners({ ready, reason, message, stale, paused, tenant, conditions, classNote, notes }, activity) {
+  const { failure, now, queuePaused, clusterProblem, redisRefusal } = activity;
+  const unmet = conditions.filter(({ type, status }) => type !== 'Ready' && status === 'False');
+  const said = [
+    stale?.message,
+    classNote,
+    paused && 'is paused by',
+    ...unmet.map((each) => each.message),
+  ].filter(Boolean);
   return [
-    banner(ready ? 'good' : 'bad', reason, message),
+    clusterProblem && banner('warn', 'This is old data', sentence(clusterProblem)),
+    stale &&
+      (stale.ready
+        ? banner('warn', 'The status is stale', stale.message)
+        : banner('bad', `${stale.reason}, and the status is stale`, stale.message)),
+    !(stale && ready) &&
+      stale?.ready !== true &&
+      banner(ready ? (clusterProblem ? 'plain' : 'good') : 'bad', reason, message),
     failure && banner('bad', `Reconciling fails: ${retry(failure, now)}`, failure.error),
-    clusterProblem && banner('warn', 'These objects may be out of date', sentence(clusterProblem)),
-    tenantPaused && banner('warn', `The tenant ${tenant} is paused`, 'Its TenantPolicy holds all writes.'),
+    redisRefusal && banner('bad', 'Redis refuses writes', causeOf(redisRefusal)),
+    paused &&
+      banner(
+        'warn',
+        `The tenant ${tenant} is paused`,
+        'Its TenantPolicy holds all writes until it is resumed.',
+      ),
     queuePaused && banner('warn', "This cluster's queue is paused", PAUSE_NOTE),
-    notes.map((note) => banner('plain', 'Note', note)),
+    classNote && banner('warn', 'The IngressClass is missing', classNote),
+    unmet.map((each) => banner('warn', `${each.type} is False: ${each.reason}`, each.message)),
+    notes
+      .filter((note) => !said.some((words) => note.includes(words)))
+      .map((note) => banner('plain', 'Note', note)),
   ];
 }
 
 function facts(gateway, now) {
-  const { tenant, cluster, type, availableReplicas, replicas, addresses, createdAt } = gateway;
-  const entries = {
-    Tenant: h('a', { href: `#/gateways?${new URLSearchParams({ tenant })}` }, tenant),
-    Cluster: cluster,
-    Type: type,
-    Replicas: `${availableReplicas} / ${replicas}`,
-    Ports: mono(ports(gateway.ports)),
-    Addresses: mono(addresses.map(({ value }) => value).join(', ')),
-    Created: ago(Date.parse(createdAt), now),
-  };
+  const {
+    tenant,
+    cluster,
+    provider,
+    type,
+    availableReplicas,
+    replicas,
+    urls,
+    urlScope,
+    ports,
+    stale,
+    createdAt,
+  } = gateway;
+  const terms = (entries) =>
+    h(
+      'dl',
+      { class: 'facts' },
+      Object.entries(entries).map(([term, value]) => h('div', {}, h('dt', {}, term), h('dd', {}, value))),
+    );
   return h(
-    'dl',
-    { class: 'card facts' },
-    Object.entries(entries).map(([term, value]) => h('div', {}, h('dt', {}, term), h('dd', {}, value))),
+    'section',
+    { class: 'card', 'aria-label': 'Facts' },
+    terms({
+      URLs: [urlList(urls), subline(URL_HINTS[urlScope])],
+      Ports: portList(stale?.ports ?? ports),
+    }),
+    terms({
+      Tenant: h('a', { href: `#/gateways?${new URLSearchParams({ tenant })}` }, tenant),
+      Cluster: cluster,
+      Provider: provider,
+      Type: type,
+      Replicas: `${availableReplicas} / ${replicas}`,
+      Created: ago(Date.parse(createdAt), now),
+    }),
   );
-}
-
-function historyCard({ history, queueProblem, now }) {
-  const title = 'Recent reconciles';
-  if (!history) return card(title, '', emptyState('No history', sentence(queueProblem)));
-  if (history.length === 0)
-    return card(title, '', emptyState('None lately', "None of this cluster's last 1,000 jobs was for it."));
-  const rows = history.map(({ finishedAt, cause = '–', outcome, changes = [], error, durationMs }) => [
-    h('time', { title: new Date(finishedAt).toLocaleString() }, ago(finishedAt, now)),
-    cause,
-    badge(OUTCOME_TONES[outcome] ?? 'plain', outcome),
-    [changes.map((change) => subline(change)), subline(error, 'bad')],
-    duration(durationMs),
-  ]);
-  return card(title, '', table(['When', 'Cause', 'Result', 'Change', '#Took'], rows));
 }
 
 function ingressesCard({ nodes, ingressClass }) {
@@ -89,13 +130,17 @@ function ingressesCard({ nodes, ingressClass }) {
       '',
       emptyState('None found', `No Ingress is known to use the class ${ingressClass}.`),
     );
-  const rows = all
-    .slice(0, MAX_INGRESSES)
-    .map(({ namespace, name, detail }) => [
-      `${namespace}/${name}`,
-      h('span', { class: 'mono wrap' }, detail),
-    ]);
+  const entries = all.slice(0, MAX_INGRESSES).map(({ namespace, name, detail }) =>
+    h(
+      'li',
+      {},
+      h('strong', {}, breakable(`${namespace}/${name}`)),
+      detail.split(', ').map((host) => h('div', {}, mono(host))),
+    ),
+  );
   const aside =
-    rows.length < all.length ? `first ${rows.length} of ${number(all.length)}` : `class ${ingressClass}`;
-  return card('Ingresses', aside, table(['Ingress', 'Hosts'], rows));
+    entries.length < all.length
+      ? `first ${entries.length} of ${number(all.length)}`
+      : `class ${ingressClass}`;
+  return card('Ingresses', aside, h('ul', { class: 'ingresses' }, entries));
 }

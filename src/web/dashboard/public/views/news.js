@@ -1,0 +1,165 @@
+import { duration, number, plural, sentence, sum } from '../format.js';
+
+const BEHIND_MS = 30_000;
+/** So many runnable requests are worth a word even before they are old. */
+const LARGE_BACKLOG = 500;
+const SEVERITY = { bad: 3, warn: 2, plain: 1, good: 0 };
+const ALL = Number.MAX_SAFE_INTEGER;
+
+export const PAUSE_NOTE = 'A pause lives in Redis, and ends if Redis is lost.';
+
+/**
+ * Everything that the overview must say, the worst first: by tone, then by how many gateways it `affects`.
+ * Each item also has a `title` and a `text`, and may name the `state` by which the list shows its gateways.
+ */
+export function newsOf(overview) {
+  const troubles = [...outages(overview), ...slowdowns(overview)].filter(Boolean);
+  const said = troubles.flatMap(({ text }) => text);
+  const unsaid = overview.problems.filter((problem) => !said.some((text) => causeOf(problem) === text));
+  // With the API server away, /readyz has a line for each call that fails, and they add nothing.
+  const cutOff = overview.clusters.some(({ name, reachable }) => name === 'local' && reachable === false);
+  if (unsaid.length > 0 && !cutOff)
+    troubles.push(item('bad', 'This watcher is not ready', unsaid.map(sentence)));
+  return [...troubles, ...queueCalm(overview, troubles), ...gatewayNews(overview)]
+    .filter(Boolean)
+    .sort((a, b) => SEVERITY[b.tone] - SEVERITY[a.tone] || b.affects - a.affects);
+}
+
+export function oldestOf(clusters) {
+  return Math.max(0, ...clusters.map(({ queue }) => queue?.oldestMs ?? 0));
+}
+
+/** The title says that Redis refuses writes, so the text need not. */
+export function causeOf(problem) {
+  return sentence(problem.replace(/^(Redis refuses writes|cannot queue requests): /, ''));
+}
+
+function item(tone, title, text, affects = ALL, state) {
+  return { tone, title, text, affects, state };
+}
+
+function namesOf(clusters) {
+  return clusters.map(({ name }) => name).join(', ');
+}
+
+function outages({ dryRun, queue, leader, clusters, problems, redisRefusal }) {
+  const unfollowed = clusters.filter(({ problem }) => problem);
+  const ofRedis = problems.filter((problem) => problem.includes('Redis')).map(sentence);
+  const noWrites = 'No status is written until that ends. Gateways can still be inspected.';
+  return [
+    !dryRun && !leader && item('bad', 'No watcher leads', 'Nothing is queued until one holds the Lease.'),
+    redisRefusal
+      ? item('bad', 'Redis refuses writes', [causeOf(redisRefusal), noWrites])
+      : !dryRun && !queue && item('bad', 'Redis does not answer', [...ofRedis, noWrites]),
+    // Workers report by writing to Redis, so their silence means nothing while it refuses.
+    !redisRefusal &&
+      queue?.workers.length === 0 &&
+      item(
+        'bad',
+        'No worker is running',
+        `${plural(queue.backlog, 'request')} waiting. Start "gateway-reconciler work".`,
+      ),
+    unfollowed.length > 0 &&
+      item(
+        unfollowed.some(({ name }) => name === 'local') ? 'bad' : 'warn',
+        `Changes in ${namesOf(unfollowed)} are not being followed`,
+        unfollowed.length === 1 ? sentence(unfollowed[0].problem) : 'The table of clusters says why.',
+      ),
+    ...clusters.map(
+      ({ name, queue }) =>
+        queue?.modeMismatch &&
+        item('bad', `The watcher and a worker differ in mode, in ${name}`, sentence(queue.modeMismatch)),
+    ),
+  ];
+}
+
+function slowdowns(overview) {
+  const { queue, clusters } = overview;
+  if (!queue) return [];
+  const where = (state) => clusters.filter((each) => each.queue?.[state]);
+  const total = (figure, some = clusters) => sum(some, (each) => each.queue?.[figure]);
+  const waitingIn = (some) => `${plural(total('waiting', some), 'request')} waiting.`;
+  const [paused, limited, failing] = [where('paused'), where('limited'), total('failing')];
+  return [
+    paused.length > 0 &&
+      item('warn', `The queue is paused in ${namesOf(paused)}`, `${waitingIn(paused)} ${PAUSE_NOTE}`),
+    limited.length > 0 &&
+      item(
+        'warn',
+        `The rate limit is biting in ${namesOf(limited)}`,
+        `${waitingIn(limited)} More workers would not help. Raise --rate-limit if the API server can take it.`,
+        total('waiting', limited),
+      ),
+    queue.workers.length > 0 && backlogNews(overview),
+    failing > 0 &&
+      item(
+        'warn',
+        `Reconciles are failing for ${plural(failing, 'gateway')}`,
+        'They are retried with back-off.',
+        failing,
+        'failing',
+      ),
+    total('held') > 0 &&
+      item(
+        'warn',
+        `Tenant policies hold ${plural(total('held'), 'request')}`,
+        'They wait until their tenant is resumed, or its own rate limit lets them run.',
+        // The gateways that they leave stale are the worse news.
+        0,
+      ),
+  ];
+}
+
+function backlogNews({ queue: { runnable }, clusters, trend, now }) {
+  const moving = clusters.filter(({ queue }) => queue && !queue.paused && !queue.limited);
+  // A failing gateway is the oldest however idle the workers are, so beside one the plot has to tell.
+  const oldestMs = oldestOf(moving.filter(({ queue }) => !queue.failing));
+  const explained = sum(clusters, ({ queue }) => queue && queue.failing + queue.held);
+  const lastCalm = trend.findLast(({ backlog }) => backlog <= explained) ?? trend[0];
+  const lasting = oldestOf(moving) > BEHIND_MS && now - lastCalm?.at > BEHIND_MS;
+  if (runnable === 0 || (runnable < LARGE_BACKLOG && oldestMs <= BEHIND_MS && !lasting)) return undefined;
+  const age = oldestMs > 0 ? `, the oldest for ${duration(oldestMs)}` : '';
+  return item(
+    'warn',
+    'The queue is falling behind',
+    `${plural(runnable, 'request')} waiting${age}. If that lasts, add workers.`,
+    runnable,
+  );
+}
+
+function queueCalm({ dryRun, queue }, troubles) {
+  if (dryRun) return [item('plain', 'Dry run', 'There is no queue. The writes that are due go to the log.')];
+  if (troubles.length > 0) return [];
+  const text =
+    queue.backlog === 0 ? 'Nothing is waiting.' : `${plural(queue.backlog, 'request')} in the backlog.`;
+  return [item('good', 'The queue is keeping up', text)];
+}
+
+function gatewayNews({ clusters }) {
+  const listed = clusters.filter(({ gateways }) => gateways);
+  if (listed.length === 0) return [item('warn', 'Gateways are not listed yet', 'No cluster is synced.')];
+  const count = (figure) => sum(listed, ({ gateways }) => gateways[figure]);
+  const [total, ready, stale, whilePaused] = ['total', 'ready', 'stale', 'staleWhilePaused'].map(count);
+  const old = listed.filter(({ problem }) => problem);
+  const tally = `${number(ready)} of ${number(total)} ${old.length > 0 ? 'were serving when last seen' : 'serving'}.`;
+  const cause = whilePaused > 0 ? ` For ${number(whilePaused)} of them the tenant is paused.` : '';
+  const news = [
+    old.length > 0 && item('warn', `The data from ${namesOf(old)} is old`, tally),
+    ready < total &&
+      item('bad', `${plural(total - ready, 'gateway')} not ready`, tally, total - ready, 'not-ready'),
+    stale > 0 &&
+      item(
+        'warn',
+        `The status of ${plural(stale, 'gateway')} is stale`,
+        `Ports, addresses or readiness have changed since it was written.${cause}`,
+        stale,
+        'stale',
+      ),
+  ].filter(Boolean);
+  if (news.length > 0) return news;
+  if (total === 0) return [item('plain', 'No gateways yet', 'Create a TenantGateway, and it appears here.')];
+  const complete = listed.length === clusters.length;
+  return [
+    item('good', complete ? 'Every gateway is ready' : `Every gateway in ${namesOf(listed)} is ready`, tally),
+  ];
+}
