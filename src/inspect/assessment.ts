@@ -45,16 +45,18 @@ export function fullModeProvider(cache: ClusterCache, gateway: TenantGateway): P
 /** Readiness as the cached objects show it, whatever the status says. */
 export function liveReadiness(cache: ClusterCache, gateway: TenantGateway): Verdict {
   const judgeAs = (mode: Mode): Verdict => readiness(observeAs(cache, gateway, mode));
-  if (apparentMode(gateway) === 'status') return judgeAs('status');
+  const { generation, deletionTimestamp } = gateway.metadata;
   const stored = storedReadiness(gateway);
-  const judgeable = hasRequiredKinds(cache, fullModeProvider(cache, gateway));
-  if (stored && judgeable) return judgeAs('full');
-
   const plain = judgeAs('status');
+  if (apparentMode(gateway) === 'status') return plain;
+  // Asking the provider costs several times more, and a page asks about every gateway every 2 seconds.
+  const unchanged = gateway.status?.observedGeneration === generation && !deletionTimestamp;
+  if (stored?.holds && plain.holds && unchanged) return plain;
   // The provider may know of a fault that the Service and the Deployment do not show.
-  if (!judgeable) return plain.holds ? (stored ?? plain) : plain;
+  if (!hasRequiredKinds(cache, fullModeProvider(cache, gateway)))
+    return plain.holds ? (stored ?? plain) : plain;
   // kubegems' own controller sets the same finalizer, so that alone must not mark a serving gateway as broken.
-  return plain.holds && !gateway.metadata.deletionTimestamp ? plain : judgeAs('full');
+  return plain.holds && !stored && !deletionTimestamp ? plain : judgeAs('full');
 }
 
 function hasRequiredKinds({ options, providerInformers }: ClusterCache, provider: Provider): boolean {

@@ -3,13 +3,14 @@ import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono } from 'hono';
 import type { FleetState } from '../../telemetry/fleet-state.js';
 import { explain } from '../../inspect/explanation.js';
-import { summarizeAll } from '../../inspect/summary.js';
+import { type GatewaySummary, summarize } from '../../inspect/summary.js';
 import type { Task } from '../../runtime/lifecycle.js';
 import type { Log } from '../../runtime/log.js';
 import { actionRoutes } from './actions.js';
 import { readActivity } from './activity.js';
 import { readGatewayList } from './gateway-list.js';
 import { type Access, guards } from './guards.js';
+import { forEachGateway } from './in-steps.js';
 import { findGateway, syncedClusters } from './lookup.js';
 import { readOverview } from './overview.js';
 import { editPage, pathPrefixOf } from './path-prefix.js';
@@ -31,7 +32,12 @@ export function createDashboard(state: FleetState, options: DashboardOptions): {
   const routes = new Hono()
     .onError((error, c) => answerError(error, c, log))
     .use(...guards(options))
-    .get('/api/gateways', (c) => c.json(summarizeAll(syncedClusters(state, c.req.query('cluster')), state)))
+    .get('/api/gateways', async (c) => {
+      const summaries: GatewaySummary[] = [];
+      for (const cluster of syncedClusters(state, c.req.query('cluster')))
+        await forEachGateway(cluster.cache, (gateway) => summaries.push(summarize(cluster, gateway, state)));
+      return c.json(summaries);
+    })
     .get('/api/gateways/:name', (c) => {
       const { cluster, gateway } = findGateway(state, c.req.param('name'), c.req.query('cluster'));
       return c.json(explain(cluster, gateway, state));

@@ -1,8 +1,9 @@
-import { type GatewaySummary, isServing, summarizeAll } from '../../inspect/summary.js';
+import { assess, type Assessment, type GatewaySummary, isServing, summarize } from '../../inspect/summary.js';
 import type { Failure } from '../../queue/failures.js';
 import { keyOf } from '../../queue/request.js';
 import type { FleetState, WatchedCluster } from '../../telemetry/fleet-state.js';
 import { searchIn, wordsOf } from './gateway-search.js';
+import { forEachGateway } from './in-steps.js';
 import { requestFor, syncedClusters } from './lookup.js';
 import { ifRedisAnswers, REDIS_AWAY, refusal, suggest, type Suggestion } from './refusals.js';
 
@@ -12,7 +13,15 @@ const MAX_TENANTS = 500;
 
 type Row = GatewaySummary & { failure?: Failure };
 
-const STATES = new Map<string, (row: Row) => boolean>([
+/** Enough of a gateway to filter and sort it. A whole summary costs more, and is made only for one page. */
+interface Candidate extends Assessment {
+  cluster: WatchedCluster;
+  name: string;
+  tenant: string;
+  failure: Failure | undefined;
+}
+
+const STATES = new Map<string, (candidate: Candidate) => boolean>([
   ['ready', ({ ready, stale }) => ready && !stale],
   ['not-ready', (row) => !isServing(row)],
   ['stale', ({ stale }) => stale !== undefined],
@@ -46,17 +55,27 @@ export async function readGatewayList(
   const words = wordsOf(q);
   const synced = syncedClusters(state);
   const failures = await ifRedisAnswers(Promise.all(synced.map(async ({ queue }) => queue?.failures.all())));
-  const listed = synced.map((each, at) => ({ ...each, rows: rowsOf(each, state, failures?.[at]) }));
-  const all = listed.flatMap(({ rows }) => rows);
-  const matching = listed
-    .filter(({ name }) => !cluster || name === cluster)
-    .flatMap(({ cache, rows }) => {
-      const hasWords = searchIn(cache, words);
-      return rows.filter(
-        (row) => (!tenant || row.tenant === tenant) && inState(row) && hasWords(row, row.failure?.error),
-      );
-    })
-    .sort((a, b) => troubleOf(b) - troubleOf(a));
+  const all: Candidate[] = [];
+  const matching: Candidate[] = [];
+  for (const [at, each] of synced.entries()) {
+    const hasWords = searchIn(each.cache, words);
+    await forEachGateway(each.cache, (gateway) => {
+      const { name } = gateway.metadata;
+      const failure = failures?.[at]?.get(keyOf(requestFor(each, name)));
+      const candidate = {
+        cluster: each,
+        name,
+        tenant: gateway.spec.tenant ?? '',
+        failure,
+        ...assess(each.cache, gateway, state),
+      };
+      all.push(candidate);
+      const chosen = (!cluster || each.name === cluster) && (!tenant || candidate.tenant === tenant);
+      if (chosen && inState(candidate) && hasWords(gateway, candidate, failure?.error))
+        matching.push(candidate);
+    });
+  }
+  matching.sort((a, b) => troubleOf(b) - troubleOf(a));
 
   const page = Math.max(1, Math.min(Math.trunc(Number(asked)) || 1, Math.ceil(matching.length / PAGE_SIZE)));
   const clusters = state
@@ -73,7 +92,7 @@ export async function readGatewayList(
     matching: matching.length,
     page,
     pageSize: PAGE_SIZE,
-    rows: matching.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE),
+    rows: matching.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).flatMap((each) => rowOf(each, state)),
     clusters,
     tenants: tenants.slice(0, MAX_TENANTS),
     oldClusters: troubled.map(({ name }) => name),
@@ -89,7 +108,7 @@ export async function readGatewayList(
   };
 }
 
-function stateFilter(wanted: string | undefined): (row: Row) => boolean {
+function stateFilter(wanted: string | undefined): (candidate: Candidate) => boolean {
   if (!wanted) return () => true;
   const filter = STATES.get(wanted);
   if (filter) return filter;
@@ -101,15 +120,10 @@ function stateFilter(wanted: string | undefined): (row: Row) => boolean {
   );
 }
 
-function rowsOf(
-  cluster: WatchedCluster,
-  state: FleetState,
-  failures: Map<string, Failure> | undefined,
-): Row[] {
-  const rows: Row[] = summarizeAll([cluster], state);
-  if (failures?.size)
-    for (const row of rows) row.failure = failures.get(keyOf(requestFor(cluster, row.name)));
-  return rows;
+/** Nothing for a gateway that was deleted while the list was being made. */
+function rowOf({ cluster, name, failure }: Candidate, state: FleetState): Row | [] {
+  const gateway = cluster.cache.informers.gateways.get(name);
+  return gateway ? { ...summarize(cluster, gateway, state), failure } : [];
 }
 
 function troubledClusters(state: FleetState): { name: string; problem: string }[] {
@@ -124,6 +138,6 @@ function troubledClusters(state: FleetState): { name: string; problem: string }[
   ];
 }
 
-function troubleOf(row: Row): number {
+function troubleOf(row: Candidate): number {
   return row.failure ? 3 : !isServing(row) ? 2 : Number(row.stale !== undefined);
 }

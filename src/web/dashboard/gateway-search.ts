@@ -1,5 +1,10 @@
+import { classOfGateway } from '../../gateway/objects/names.js';
+import type { TenantGateway } from '../../gateway/objects/types.js';
+import { ifOurs } from '../../gateway/ownership.js';
 import { podsOf } from '../../inspect/pods.js';
-import type { GatewaySummary } from '../../inspect/summary.js';
+import { providerNameOf } from '../../inspect/provider-objects.js';
+import type { Assessment } from '../../inspect/summary.js';
+import { urlsOf } from '../../inspect/urls.js';
 import type { ClusterCache } from '../../watcher/cluster-cache.js';
 import { refusal } from './refusals.js';
 
@@ -24,20 +29,22 @@ export function wordsOf(query: string): string[] {
 export function searchIn(
   cache: ClusterCache,
   words: string[],
-): (gateway: GatewaySummary, error?: string) => boolean {
+): (gateway: TenantGateway, assessment: Assessment, error?: string) => boolean {
   if (words.length === 0) return () => true;
   const ingresses = ingressTextByClass(cache);
-  return (gateway, error) => {
-    const { name, tenant, provider, type, reason, message, ingressClass, ports, urls, addresses, stale } =
-      gateway;
+  return (gateway, { reason, message, stale }, error) => {
+    const { name } = gateway.metadata;
+    const ingressClass = classOfGateway(gateway);
+    const service = ifOurs(cache.informers.services.get(name));
+    const pods = podsOf(cache, name);
     const text = [
-      ...[name, tenant, provider, type, reason, message, ingressClass, error, stale?.message, ...urls],
-      ...addresses.map(({ value }) => value),
-      ...ports.map(
+      ...[name, gateway.spec.tenant, providerNameOf(cache, gateway), service?.spec.type, ingressClass],
+      ...[reason, message, stale?.message, error, ingresses.get(ingressClass)],
+      ...urlsOf(service, pods).urls,
+      ...(service?.spec.ports ?? []).map(
         ({ name = '', port, nodePort = '', protocol }) => `${name} ${port}/${protocol} ${port}:${nodePort}`,
       ),
-      ...podsOf(cache, name).map(({ metadata, digest }) => `${metadata.name} ${digest?.trouble ?? ''}`),
-      ingresses.get(ingressClass),
+      ...pods.map(({ metadata, digest }) => `${metadata.name} ${digest?.trouble ?? ''}`),
     ]
       .join(' ')
       .toLowerCase();

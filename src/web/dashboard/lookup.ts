@@ -1,5 +1,6 @@
 import type { FleetState, WatchedCluster } from '../../telemetry/fleet-state.js';
 import { locateGateway } from '../../inspect/locate.js';
+import { byName } from '../../inspect/summary.js';
 import { LOCAL_CLUSTER } from '../../clusters/members.js';
 import type { TenantGateway } from '../../gateway/objects/types.js';
 import type { NamespacedName } from '../../queue/request.js';
@@ -28,11 +29,11 @@ export function findCluster(state: FleetState, name: string): WatchedCluster {
       );
 }
 
-/** The clusters whose gateways are listed. With none it refuses: an empty list would read as "no gateways". */
+/** The clusters whose gateways are listed, by name. With none it refuses: an empty list would read as "no gateways". */
 export function syncedClusters(state: FleetState, only?: string): WatchedCluster[] {
   const wanted = only ? [findCluster(state, only)] : state.clusters();
   const synced = wanted.filter(({ cache }) => cache.synced.value);
-  if (synced.length > 0) return synced;
+  if (synced.length > 0) return synced.sort(byName);
   const why = wanted[0]?.cache.problems()[0] ?? 'the watcher is starting';
   throw refusal(503, `the cluster ${wanted[0]?.name ?? LOCAL_CLUSTER} is not synced: ${why}`);
 }

@@ -2,6 +2,7 @@ import type { FleetState, WatchedCluster } from '../../telemetry/fleet-state.js'
 import { type ClusterQueueStatus, type QueueStatus, readQueueStatus } from '../../telemetry/queue-status.js';
 import type { ClusterHealth } from '../../inspect/list-gateways.js';
 import { assess, byName, isServing } from '../../inspect/summary.js';
+import { forEachGateway } from './in-steps.js';
 import { ifRedisAnswers } from './refusals.js';
 import { totalOf } from './trend.js';
 
@@ -49,6 +50,9 @@ export async function readOverview(state: FleetState): Promise<Overview> {
     reachable: false,
     problem: `its Secret cannot be used: ${problem}`,
   }));
+  const clusters = await Promise.all(
+    state.clusters().map((cluster) => clusterOverview(cluster, state, status)),
+  );
   return {
     now: Date.now(),
     identity: state.identity,
@@ -57,35 +61,36 @@ export async function readOverview(state: FleetState): Promise<Overview> {
     dryRun: !state.boards,
     problems: state.problems(),
     redisRefusal: state.redisRefusal,
-    clusters: [...state.clusters().map((cluster) => clusterOverview(cluster, state, status)), ...broken],
+    clusters: [...clusters, ...broken],
     queue: status && queueOverview(status),
   };
 }
 
-function clusterOverview(
+async function clusterOverview(
   { name, mode, cache }: WatchedCluster,
   state: FleetState,
   status?: QueueStatus,
-): ClusterOverview {
+): Promise<ClusterOverview> {
   return {
     name,
     mode,
     reachable: cache.informerSet.reachable,
     problem: cache.problems()[0],
-    gateways: cache.synced.value ? countGateways(cache, state) : undefined,
+    gateways: cache.synced.value ? await countGateways(cache, state) : undefined,
     queue: status?.clusters.find(({ cluster }) => cluster === name),
   };
 }
 
-function countGateways(cache: WatchedCluster['cache'], state: FleetState): GatewayCounts {
-  const all = Array.from(cache.informers.gateways.values(), (each) => assess(cache, each, state));
-  const stale = all.filter((each) => each.stale);
-  return {
-    total: all.length,
-    ready: all.filter(isServing).length,
-    stale: stale.length,
-    staleWhilePaused: stale.filter(({ paused }) => paused).length,
-  };
+async function countGateways(cache: WatchedCluster['cache'], state: FleetState): Promise<GatewayCounts> {
+  const counts = { total: 0, ready: 0, stale: 0, staleWhilePaused: 0 };
+  await forEachGateway(cache, (gateway) => {
+    const assessment = assess(cache, gateway, state);
+    counts.total++;
+    if (isServing(assessment)) counts.ready++;
+    if (assessment.stale) counts.stale++;
+    if (assessment.stale && assessment.paused) counts.staleWhilePaused++;
+  });
+  return counts;
 }
 
 function queueOverview({ backlog, runnable, watchers, workers }: QueueStatus): QueueOverview {
