@@ -98,7 +98,7 @@ rules:
     resources: [clusterroles]
     resourceNames: [gateway-reconciler-proxy]
     verbs: [bind]
-  - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [create, patch] }
+  - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [list, create, patch] }
   - apiGroups: [gateway.networking.k8s.io]
     resources: [gatewayclasses]
     verbs: [get, list, watch, create, patch, delete]

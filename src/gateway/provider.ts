@@ -3,7 +3,7 @@ import type { Change } from '../kube/informer.js';
 import type { Collection, KubeObject } from '../kube/objects.js';
 import type { Cause } from './cause.js';
 import type { TenantGateway } from './objects/types.js';
-import type { Facts, Observation, Query } from './observation.js';
+import type { Observation, Query } from './observation.js';
 import type { ObjectWrite } from './writes.js';
 
 /** One way to give a gateway its Service and pods. Every method is pure. */
@@ -13,24 +13,30 @@ export interface Provider<Seen extends Observation = Observation> {
 
   /** The kinds that it needs besides the shared ones, by the key under which queries and writes name them. */
   kinds?(namespace: string, settings: Settings): Record<string, WatchedKind>;
+  /** Kinds that it does not watch, but of which it asks whether the cluster has them. */
+  needsServed?: Collection[];
   /** What it makes of events, by the key of their kind. Shared kinds may be among them. */
   handlers?: Record<string, EventHandler>;
   /** The objects that a gateway has besides its Service and Deployment, by their field in the observation. */
-  objectsOf(gateway: TenantGateway): Record<string, Query>;
+  objectsOf(gateway: TenantGateway, facts?: Seen['facts']): Record<string, Query>;
   /** What it must know that only the watcher's cache can tell. It travels to the worker in the snapshot. */
-  factsOf?(observation: Seen, cache: CacheView, settings: Settings): Partial<Facts>;
+  factsOf?(observation: Seen, cache: CacheView, settings: Settings): Partial<Seen['facts']>;
   /** The part of a whole Deployment that it compares, if the trimmed one is not enough. */
   detailsOf?(deployment: KubeObject): object | undefined;
 
   /** The creates, patches and deletes that are due, in order. */
   writes(observation: Seen, now: Date): ObjectWrite[];
-  /** The same for a gateway that is being deleted. A provider without this keeps no finalizer. */
+  /** The part of those that is due even while `spec.provider` is mistyped, such as taking rights away. */
+  upkeep?(observation: Seen): ObjectWrite[];
+  /** The writes for a gateway that is being deleted. A provider without this keeps no finalizer. */
   tearDown?(observation: Seen): TearDown;
   /** When writes may become due with no event, in milliseconds since 1970. */
   deadline?(observation: Seen): number | undefined;
 
   /** What makes `Ready` false whatever the Service and the Deployment say. */
   blocker(observation: Seen): Verdict | undefined;
+  /** The same, but it holds back no write. */
+  fault?(observation: Seen): Verdict | undefined;
   /** Why the Service or the Deployment does not exist. */
   absence(kind: 'Service' | 'Deployment', observation: Seen): Verdict;
   /** A sentence to add to the message of `Ready`. */
@@ -81,6 +87,8 @@ export interface Index<T extends KubeObject> {
 /** What a provider may ask of the watcher's cache. */
 export interface CacheView {
   find<T extends KubeObject>(index: Index<T>, key: string): T[];
+  /** For the kinds in `needsServed`. */
+  isServed(kind: Collection): boolean;
   /** Nothing once the kind is listed. `lasting`: it is forbidden or not installed, and not merely slow. */
   whyUnlisted(kind: string): { lasting: boolean; forbidden: boolean; message: string } | undefined;
 }

@@ -12,7 +12,10 @@ import { asClause, asSentence, failing } from './verdict.js';
 
 /** The `Ready` condition. The first thing that stops traffic is the reason, and the message adds every other fault. */
 export function readinessOf(observation: Observation, provider: Provider): Verdict {
-  const verdict = provider.blocker(observation) ?? workloadReadiness(observation, provider);
+  const verdict =
+    provider.blocker(observation) ??
+    provider.fault?.(observation) ??
+    workloadReadiness(observation, provider);
   const advice = provider.advice?.(observation);
   return advice ? { ...verdict, message: `${verdict.message} ${advice}` } : verdict;
 }

@@ -12,6 +12,8 @@ import { isRolledOut, isStuck, oldPodsAreGone } from './rollout.js';
  */
 type Stage = 'unreported' | 'unseen' | 'replacing' | 'starting' | 'done';
 
+export const UNFINISHED = "the Deployment's rollout is not finished";
+
 export function rolloutStage(deployment: Deployment): Stage {
   const observed = deployment.status?.observedGeneration;
   if (observed === undefined) return 'unreported';
@@ -32,7 +34,7 @@ function rolloutState(deployment: Deployment, gateway: TenantGateway): string | 
   if (deployment.spec.paused && stage !== 'done') return "the Deployment's rollout is paused";
   if (isStuck(deployment)) return "the Deployment's rollout is stuck (ProgressDeadlineExceeded)";
   if (stage === 'done' || stage === 'unreported' || finishedEarlier(deployment, gateway)) return undefined;
-  return "the Deployment's rollout is not finished";
+  return UNFINISHED;
 }
 
 /** Once a rollout has finished, a pod that dies or an autoscaler that adds pods does not make it unfinished. */

@@ -22,6 +22,8 @@ export interface Schema {
 export interface SchemaOptions {
   /** The custom kinds that we depend on, with the dotted paths that not every version of their CRDs has. */
   subjects: { collection: Collection; paths: readonly string[] }[];
+  /** Kinds that nothing watches, but that `served` is to cover too. */
+  unwatched?: Collection[];
   vital: boolean;
   log: Log;
 }
@@ -116,6 +118,7 @@ export class SchemaTracker {
     const failures: unknown[] = [];
     const kinds = this.informers.members
       .map((member) => member.collection)
+      .concat(this.options.unwatched ?? [])
       .filter((kind) => !kind.metadataOnly);
     const servedIn = async (apiVersion: string): Promise<string[]> => {
       const wanted = kinds.filter((kind) => kind.apiVersion === apiVersion);

@@ -10,10 +10,11 @@ import type { Verdict } from '../kube/conditions.js';
 import type { Collection } from '../kube/objects.js';
 import { existing } from './existing/provider.js';
 import { nginxOperator } from './nginx-operator/provider.js';
+import { traefik } from './traefik/provider.js';
 import { unknownProvider } from './unknown.js';
 
 /** A new provider is one folder, and one entry here. */
-export const PROVIDERS: Provider[] = [nginxOperator, existing];
+export const PROVIDERS: Provider[] = [traefik, nginxOperator, existing];
 
 /** The provider in charge of a gateway. It goes by the gateway, its Service, its Deployment and the facts alone. */
 export function providerOf(observation: Observation): Provider {

@@ -10,7 +10,7 @@ export function unknownProvider(inCharge: Provider, typed: string, known: string
   );
   return {
     ...inCharge,
-    writes: () => [],
+    writes: (observation) => inCharge.upkeep?.(observation) ?? [],
     blocker: (observation) =>
       observation.gateway.metadata.deletionTimestamp ? inCharge.blocker(observation) : mistake,
     conditions: (observation) => ({ ...inCharge.conditions(observation), Applied: mistake }),

@@ -17,6 +17,7 @@ export class CachedObjects implements CacheView {
   constructor(
     private readonly informers: Record<string, Informer<KubeObject> | undefined>,
     private readonly namespace: string,
+    readonly isServed: CacheView['isServed'],
   ) {
     for (const [kind, informer] of Object.entries(informers)) {
       this.#indexes.set(kind, new Map());

@@ -96,8 +96,11 @@ export class ClusterCache {
       { collection: kinds.gateways, paths: gatewayPaths },
       ...this.#specCopies.map(({ collection }) => ({ collection, paths: NEWER_SPEC_PATHS })),
     ];
-    this.schema = new SchemaTracker(client, set, { subjects, vital, log });
-    this.objects = new CachedObjects(this.#all, namespace);
+    const unwatched = mode === 'full' ? PROVIDERS.flatMap(({ needsServed = [] }) => needsServed) : [];
+    this.schema = new SchemaTracker(client, set, { subjects, unwatched, vital, log });
+    this.objects = new CachedObjects(this.#all, namespace, (kind) =>
+      Boolean(this.schema.schema?.served.includes(resourceName(kind))),
+    );
     this.deletedAt = recentDeletions(this.informers.gateways);
     this.#classes = new ClassIndex(this.informers.gateways, namespace);
     this.#feedTopology();
@@ -227,14 +230,16 @@ export class ClusterCache {
         () => listState(informer),
         () => this.invalidations.emit('schema'),
       );
+    // These two matter only to gateways that name a provider, or that one has labelled.
+    const planAgain = (cause: Cause) => (): void => {
+      for (const { metadata, spec } of this.synced.value ? gateways.values() : [])
+        if (spec.provider ?? this.objects.labelledBy(metadata.name)) this.requests.emit(metadata.name, cause);
+    };
+    onChangeOf(ingresses, () => listState(ingresses), planAgain('ingress'));
     onChangeOf(
-      ingresses,
-      () => listState(ingresses),
-      () => {
-        for (const { metadata, spec } of this.synced.value ? gateways.values() : [])
-          if (spec.provider ?? this.objects.labelledBy(metadata.name))
-            this.requests.emit(metadata.name, 'ingress');
-      },
+      { stateChanges: this.schema.changes },
+      () => this.schema.schema?.served.join(),
+      planAgain('schema'),
     );
   }
 }

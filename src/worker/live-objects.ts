@@ -20,7 +20,10 @@ export class LiveObjects {
     private readonly cached: Observation,
     private readonly signal: AbortSignal,
   ) {
-    this.queries = { ...workloadOf(cached.gateway), ...providerOf(cached).objectsOf(cached.gateway) };
+    this.queries = {
+      ...workloadOf(cached.gateway),
+      ...providerOf(cached).objectsOf(cached.gateway, cached.facts),
+    };
   }
 
   gateway(): Promise<TenantGateway | undefined> {
@@ -30,14 +33,17 @@ export class LiveObjects {
   /**
    * Reads the objects that `reads` picks, and takes the rest from the snapshot. Read the gateway first: a status
    * that another worker wrote from newer objects then makes our write fail.
-   * Gives nothing if the snapshot's facts are about another gateway, class or provider. The watcher then asks again.
+   * Gives nothing if the snapshot's facts are about another gateway, spec, class or provider. The watcher then asks again.
    */
   async observe(
     gateway: TenantGateway,
     reads: (field: string, query: Query) => boolean,
   ): Promise<Observation | undefined> {
     const { cached } = this;
-    const same = gateway.metadata.uid === cached.gateway.metadata.uid;
+    const { uid, generation } = cached.gateway.metadata;
+    // Facts that come with settings were worked out from one version of the spec.
+    const same =
+      gateway.metadata.uid === uid && (!cached.facts.settings || gateway.metadata.generation === generation);
     if (!same || classOfGateway(gateway) !== classOfGateway(cached.gateway)) return undefined;
     const answers = Object.entries(this.queries).map(async ([field, query]) => [
       field,

@@ -95,10 +95,7 @@ class Reconciliation {
 
     const mayWriteObjects = this.context.mode === 'full' && cached.facts.mode === 'full';
     if (!mayWriteObjects || (statusOnly && cause !== 'manual')) {
-      const seen = await this.#live.observe(
-        gateway,
-        (field) => field === 'service' || field === 'deployment',
-      );
+      const seen = await this.#live.observe(gateway, isWorkload);
       if (!seen) return;
       if (!mayWriteObjects || planObjects(seen, providerOf(seen), new Date()).length === 0)
         return this.#finishWithStatus(seen);
@@ -108,7 +105,13 @@ class Reconciliation {
     const absent = (field: string): boolean => [foundIn(cached, field) ?? []].flat().length === 0;
     const reads = (field: string, { trustAbsence }: Query): boolean =>
       suspect || Boolean(deletionTimestamp) || !trustAbsence || !absent(field);
-    const seen = await this.#live.observe(gateway, reads);
+    const seen = await this.#live.observe(gateway, reads).catch(async (error: unknown) => {
+      // A right that we lack for some other object must not leave the ports stale.
+      const workload = isRefusal(error) && (await this.#live.observe(gateway, isWorkload));
+      const refusals = [{ id: 'read', message: messageOf(error) }];
+      if (workload) await this.#finishWithStatus({ ...workload, refusals }).catch(() => undefined);
+      throw error;
+    });
     if (seen) await this.#carryOut(seen);
   }
 
@@ -206,6 +209,10 @@ class Reconciliation {
     }
     this.made.push(describeWrite(write));
   }
+}
+
+function isWorkload(field: string): boolean {
+  return field === 'service' || field === 'deployment';
 }
 
 /** An object changed between our read and our write. */

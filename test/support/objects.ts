@@ -25,6 +25,10 @@ export const KINDS = {
   namespace: kind('v1', 'Namespace', 'namespaces'),
   crd: kind('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'customresourcedefinitions'),
   apiService: kind('apiregistration.k8s.io/v1', 'APIService', 'apiservices'),
+  budget: kind('policy/v1', 'PodDisruptionBudget', 'poddisruptionbudgets', NAMESPACE),
+  quota: kind('v1', 'ResourceQuota', 'resourcequotas', NAMESPACE),
+  roleBinding: kind('rbac.authorization.k8s.io/v1', 'RoleBinding', 'rolebindings'),
+  gatewayClass: kind('gateway.networking.k8s.io/v1', 'GatewayClass', 'gatewayclasses'),
   clusterRole: kind('rbac.authorization.k8s.io/v1', 'ClusterRole', 'clusterroles'),
   clusterRoleBinding: kind('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding', 'clusterrolebindings'),
   admissionPolicy: kind(

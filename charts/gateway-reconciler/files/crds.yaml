@@ -178,6 +178,75 @@ spec:
                             format: int32
                             description: The port on every node.
                   nullable: true
+                traefik:
+                  type: object
+                  description: Settings for the provider traefik.
+                  properties:
+                    image:
+                      type: string
+                      description: The proxy's image. Left out, that of --traefik-image.
+                    args:
+                      type: array
+                      description: More arguments for Traefik, each as --name=value. They come after ours.
+                      items:
+                        type: string
+                    namespaceSelector:
+                      type: object
+                      description: Chooses among the namespaces that have the label gems.kubegems.io/tenant; {} is all of them. Left out, the tenant's own.
+                      properties:
+                        matchLabels:
+                          type: object
+                          description: Labels that a namespace must have.
+                          additionalProperties:
+                            type: string
+                        matchExpressions:
+                          type: array
+                          items:
+                            type: object
+                            required:
+                              - key
+                              - operator
+                            properties:
+                              key:
+                                type: string
+                              operator:
+                                type: string
+                                description: In, NotIn, Exists or DoesNotExist.
+                              values:
+                                type: array
+                                items:
+                                  type: string
+                    nodeSelector:
+                      type: object
+                      description: The pods' node selector.
+                      additionalProperties:
+                        type: string
+                    tolerations:
+                      type: array
+                      description: The pods' tolerations.
+                      items:
+                        type: object
+                        properties:
+                          key:
+                            type: string
+                          operator:
+                            type: string
+                          value:
+                            type: string
+                          effect:
+                            type: string
+                          tolerationSeconds:
+                            type: integer
+                            format: int64
+                    externalTrafficPolicy:
+                      type: string
+                      description: "The Service's: Cluster or Local."
+                    gatewayApi:
+                      type: boolean
+                      description: Also serve Gateway API routes, through a GatewayClass named like the ingress class.
+                    acceptDifferences:
+                      type: boolean
+                      description: Move from nginx although "gateway-reconciler check" finds differences.
             status:
               type: object
               properties:

@@ -110,15 +110,20 @@ export class PodRunner {
     signal: AbortSignal,
     running: AbortSignal,
   ): Promise<void> {
-    const { httpGet, periodSeconds = 10, failureThreshold = 3 } = spec.readinessProbe ?? {};
+    const {
+      httpGet,
+      periodSeconds = 10,
+      failureThreshold = 3,
+      successThreshold = 1,
+    } = spec.readinessProbe ?? {};
     const url = httpGet && `http://127.0.0.1:${localPort(container, this.pod, httpGet.port)}${httpGet.path}`;
     const passes = async (): Promise<boolean> => !url || (await call(url, { signal: running })).status < 400;
     await this.#report('NotReady', signal);
-    for (let failures = 0; !running.aborted;) {
-      failures = (await passes().catch(() => false)) ? 0 : failures + 1;
-      const ready = failures < (this.ready ? failureThreshold : 1);
+    for (let failures = 0, successes = 0; !running.aborted;) {
+      [failures, successes] = (await passes().catch(() => false)) ? [0, successes + 1] : [failures + 1, 0];
+      const ready = this.ready ? failures < failureThreshold : successes >= successThreshold;
       if (ready !== this.ready && !running.aborted) await this.#report(ready ? 'Ready' : 'NotReady', signal);
-      await sleep(ready ? periodSeconds * 1000 : EAGER_PROBE_MS, running);
+      await sleep(ready || successes > 0 ? periodSeconds * 1000 : EAGER_PROBE_MS, running);
     }
   }
 

@@ -57,6 +57,43 @@ export const SHARED_SPEC = {
   ),
 };
 
+const flag = (description: string): Record<string, unknown> => ({ type: 'boolean', description });
+
+const TRAEFIK_SPEC = object(
+  {
+    image: text("The proxy's image. Left out, that of --traefik-image."),
+    args: list(text(), 'More arguments for Traefik, each as --name=value. They come after ours.'),
+    namespaceSelector: object(
+      {
+        matchLabels: mapOf(text(), 'Labels that a namespace must have.'),
+        matchExpressions: list(
+          object(
+            { key: text(), operator: text('In, NotIn, Exists or DoesNotExist.'), values: list(text()) },
+            undefined,
+            ['key', 'operator'],
+          ),
+        ),
+      },
+      "Chooses among the namespaces that have the label gems.kubegems.io/tenant; {} is all of them. Left out, the tenant's own.",
+    ),
+    nodeSelector: mapOf(text(), "The pods' node selector."),
+    tolerations: list(
+      object({
+        key: text(),
+        operator: text(),
+        value: text(),
+        effect: text(),
+        tolerationSeconds: { type: 'integer', format: 'int64' },
+      }),
+      "The pods' tolerations.",
+    ),
+    externalTrafficPolicy: text("The Service's: Cluster or Local."),
+    gatewayApi: flag('Also serve Gateway API routes, through a GatewayClass named like the ingress class.'),
+    acceptDifferences: flag('Move from nginx although "gateway-reconciler check" finds differences.'),
+  },
+  'Settings for the provider traefik.',
+);
+
 export const GATEWAY_CRD = defineCrd({
   of: collectionsIn('').gateways,
   scope: 'Cluster',
@@ -82,6 +119,7 @@ export const GATEWAY_CRD = defineCrd({
       baseDomain: text('The domain under which kubegems suggests hosts. Not used here.'),
       ...SHARED_SPEC,
       service: nullable(object(SERVICE)),
+      traefik: TRAEFIK_SPEC,
     },
     undefined,
     ['tenant'],

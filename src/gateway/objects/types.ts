@@ -1,4 +1,9 @@
-import type { V1LoadBalancerIngress, V1ServicePort } from '@kubernetes/client-node';
+import type {
+  V1LabelSelector,
+  V1LoadBalancerIngress,
+  V1ServicePort,
+  V1Toleration,
+} from '@kubernetes/client-node';
 import type { Condition } from '../../kube/conditions.js';
 import type { KubeObject, StringMap } from '../../kube/objects.js';
 
@@ -46,8 +51,27 @@ export interface ServiceSpec {
   ports?: ServicePort[];
 }
 
+export type LabelSelector = V1LabelSelector;
+
+interface TraefikSpec {
+  image?: string;
+  args?: string[];
+  namespaceSelector?: LabelSelector;
+  nodeSelector?: StringMap;
+  tolerations?: V1Toleration[];
+  externalTrafficPolicy?: string;
+  gatewayApi?: boolean;
+  acceptDifferences?: boolean;
+}
+
 export interface TenantGateway extends KubeObject {
-  spec: SharedSpec & { tenant: string; provider?: string; type?: string; service?: ServiceSpec | null };
+  spec: SharedSpec & {
+    tenant: string;
+    provider?: string;
+    traefik?: TraefikSpec | null;
+    type?: string;
+    service?: ServiceSpec | null;
+  };
   status?: GatewayStatus;
 }
 

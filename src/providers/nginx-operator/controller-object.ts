@@ -11,10 +11,10 @@ import { ownerReferenceTo, ownersAfterAdoption } from '../../gateway/ownership.j
 import { samePorts, withoutZeroValues } from '../../gateway/ports.js';
 import type { Body } from '../../gateway/writes.js';
 import { sameQuantity } from '../../kube/quantity.js';
+import { ownValue } from '../../runtime/own-value.js';
 import {
   type Field,
   MANAGED_ANNOTATION,
-  ownValue,
   type Place,
   recordedIn,
   recordOf,

@@ -1,3 +1,5 @@
+import { ownValue } from '../../runtime/own-value.js';
+
 /** A place in an object: the dotted path of a map, and a key in it. */
 export interface Place {
   group: string;
@@ -12,11 +14,6 @@ type Tree = Record<string, unknown>;
 
 /** Lists the keys that we set, so that we later remove those and no others. */
 export const MANAGED_ANNOTATION = 'gateway-reconciler.dev/managed-keys';
-
-/** Users choose the keys, and one may be "constructor". Null counts as absent. */
-export function ownValue(map: unknown, key: string): unknown {
-  return map && Object.hasOwn(map, key) ? ((map as Tree)[key] ?? undefined) : undefined;
-}
 
 export function valueAt(object: object, { group, key }: Place): unknown {
   return [...group.split('.'), key].reduce(ownValue, object);

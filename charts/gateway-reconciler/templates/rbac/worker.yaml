@@ -19,8 +19,8 @@ cluster:
   # admission/bindings.yaml narrows the next two.
   - { apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [get, list, create, patch, delete] }
   - { apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], resourceNames: [gateway-reconciler-proxy], verbs: [bind] }
-  - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [create, patch] }
-  - { apiGroups: [gateway.networking.k8s.io], resources: [gatewayclasses], verbs: [get, create, patch, delete] }
+  - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [list, create, patch] }
+  - { apiGroups: [gateway.networking.k8s.io], resources: [gatewayclasses], verbs: [list, create, patch, delete] }
   {{- end }}
 gateways:
   - { apiGroups: [''], resources: [services], verbs: [get] }

@@ -1,0 +1,87 @@
+import { afterAll, expect, test } from 'vitest';
+import { startApiProxy } from '../support/api-proxy.js';
+import { launchProduct, startProduct } from '../support/product.js';
+import { useTrafficCluster } from '../support/traffic.js';
+import { until } from '../support/wait.js';
+import { gatewaysOn } from './gateways.js';
+
+const site = await useTrafficCluster({ product: false });
+const { cluster } = site;
+const gateways = gatewaysOn(site);
+const proxy = await startApiProxy(cluster);
+afterAll(() => proxy.stop());
+
+const OBJECT_WRITE = /^(POST|PATCH|DELETE) (?!.*\/(leases|events|tenantgateways)\b)/;
+
+test('a dry run lists the steps of a move, and the move survives a leader and worker killed at each of them', async () => {
+  const first = await startProduct('run', { cluster });
+  const request = await gateways.createServing('shop', { provider: undefined });
+  await first.stop();
+  const uidsOf = () =>
+    Promise.all(
+      (['service', 'deployment', 'ingressClass'] as const).map(
+        async (kind) => (await cluster.get(kind, 'shop')).metadata.uid,
+      ),
+    );
+  const before = await uidsOf();
+  const calls = await site.keepCalling('shop', request);
+  await gateways.setSpec('shop', { provider: 'traefik' });
+
+  const dryRun = await startProduct('run', { cluster, args: ['--dry-run'] });
+  const listed = () =>
+    dryRun
+      .logged(/^dry run: would/)
+      .map(({ message }) => message)
+      .join('\n');
+  await expect
+    .poll(listed)
+    .toMatch(
+      /IngressClass[^]*operator let go[^]*take over the Service[^]*ServiceAccount[^]*RoleBinding[^]*replace nginx's[^]*delete the NginxIngressController/,
+    );
+  await dryRun.stop();
+
+  // Each process is killed with its private Redis while its first write is on the way, and that write then lands.
+  const behindProxy = { kubeconfig: cluster.writeFile(cluster.kubeconfigText({ port: proxy.port })) };
+  const steps = () =>
+    proxy
+      .calls(OBJECT_WRITE)
+      .filter(({ status }) => status < 300)
+      .map(({ line }) => line.replace(/ .*\/(\w+(?:s|ses))(\/[^/]+)?$/, ' $1'));
+  const isDone = async () =>
+    !JSON.stringify(await cluster.get('deployment', 'shop')).includes('nginx-template') &&
+    !(await cluster.get('controller', 'shop'));
+  while (!(await isDone())) {
+    const held = proxy.hold(OBJECT_WRITE);
+    const product = await launchProduct('run', { cluster: behindProxy });
+    await until('the next write', () => held.count() > 0);
+    await product.stop('SIGKILL');
+    held.release();
+    await until('that write to land', () => proxy.calls(OBJECT_WRITE).every(({ status }) => status));
+    await cluster.delete('lease', 'gateway-reconciler');
+    // The operator looks at its object again at every step, as it does when it restarts.
+    await cluster
+      .patch('controller', 'shop', { metadata: { annotations: { poke: String(steps().length) } } })
+      .catch(() => undefined);
+    if (steps().at(-1) === 'DELETE nginxingresscontrollers')
+      await until('the operator', async () => !(await cluster.get('controller', 'shop')));
+  }
+  expect(steps()).toEqual([
+    'PATCH ingressclasses',
+    'PATCH nginxingresscontrollers',
+    'PATCH services',
+    'PATCH deployments',
+    'POST serviceaccounts',
+    'POST rolebindings',
+    'PATCH services',
+    'PATCH deployments',
+    'DELETE nginxingresscontrollers',
+    'PATCH deployments',
+  ]);
+
+  await startProduct('run', { cluster });
+  await gateways.untilSettled('shop');
+  await expect.poll(async () => (await gateways.podsOf('shop')).length).toBe(1);
+  expect((await calls.stop()).failures).toEqual([]);
+  expect((await site.call('shop', request)).headers.server).not.toBe('nginx-stand-in');
+  expect(await uidsOf()).toEqual(before);
+});

@@ -1,0 +1,295 @@
+import { describe, test } from 'vitest';
+import { deployment, KINDS, NAMESPACE, service } from '../support/objects.js';
+import { useTrafficCluster } from '../support/traffic.js';
+import { NEVER, quietPeriod, until } from '../support/wait.js';
+import { gatewaysOn } from './gateways.js';
+
+const site = await useTrafficCluster({ values: { validateGateways: false } });
+const { cluster } = site;
+const gateways = gatewaysOn(site);
+const PROVIDER = { 'gateway-reconciler.dev/provider': 'traefik' };
+
+/** Every object of a gateway in the gateway namespace or the cluster, by its kind. */
+async function objectsOf(name) {
+  const kinds = ['service', 'deployment', 'budget', 'ingressClass', 'serviceAccount'] as const;
+  const found = kinds.map(async (kind) => [
+    kind,
+    await cluster.get(kind, kind === 'serviceAccount' ? `traefik.${name}` : name),
+  ]);
+  return Object.fromEntries((await Promise.all(found)).filter(([, object]) => object));
+}
+
+async function editDeployment(name, edit) {
+  await until('an edit with no conflict', async () => {
+    const { metadata, spec } = await cluster.get('deployment', name);
+    edit(spec);
+    return cluster.patchAt(metadata.resourceVersion, 'deployment', name, { spec });
+  });
+}
+
+describe.concurrent('a Traefik gateway', () => {
+  test('has its pinned ports added, changed and removed, and reports one that is taken while it serves on', async ({
+    expect,
+  }) => {
+    const request = await gateways.createServing('pins', {
+      service: { ports: [{ name: 'http', port: 80, nodePort: 30001 }] },
+    });
+    const { https } = await gateways.nodePortsOf('pins');
+    const ports = [
+      { name: 'http', port: 8000, nodePort: 30002 },
+      { name: 'alt', port: 81, targetPort: 'http', nodePort: 30003 },
+    ];
+    await gateways.setSpec('pins', { service: { ports } });
+    await gateways.untilSettled('pins');
+    expect((await cluster.status('pins')).portSummary).toBe(`81:30003/TCP,443:${https}/TCP,8000:30002/TCP`);
+    await site.untilAnswers(30003, request);
+
+    await cluster.create(
+      'service',
+      service(
+        'squatter',
+        { type: 'NodePort', ports: [{ port: 80, nodePort: 30004 }] },
+        { ownerReferences: [] },
+      ),
+    );
+    await gateways.setSpec('pins', { service: { ports: [{ name: 'http', port: 80, nodePort: 30004 }] } });
+    await gateways.untilCondition('pins', 'Applied', 'Refused', /30004: provided port is already allocated/);
+    expect((await cluster.ready('pins')).status).toBe('True');
+    expect((await site.call('pins', request)).status).toBe(200);
+    // The refusal holds up nothing else.
+    await site.addNamespace('pins-2', 'pins');
+    await site.addIngress('pins-2', 'pins', 'second.test');
+    await site.untilAnswers('pins', { host: 'second.test' });
+
+    await cluster.delete('service', 'squatter');
+    await gateways.untilSettled('pins');
+    expect(await gateways.nodePortsOf('pins')).toEqual({ http: 30004, https });
+  });
+
+  test('gets a deleted Service back on its nodePorts, and changes between all three types', async ({
+    expect,
+  }) => {
+    await gateways.create('types', { replicas: 0 });
+    await gateways.untilCondition('types', 'Applied', 'Applied');
+    const { metadata } = await cluster.get('service', 'types');
+    const ports = await gateways.nodePortsOf('types');
+    await cluster.delete('service', 'types');
+    await until(
+      'a new Service',
+      async () => (await cluster.get('service', 'types')).metadata.uid !== metadata.uid,
+    );
+    expect(await gateways.nodePortsOf('types')).toEqual(ports);
+
+    const becomes = async (type) => {
+      await gateways.setSpec('types', { type, traefik: { externalTrafficPolicy: 'Local' } });
+      await gateways.untilCondition('types', 'Applied', 'Applied');
+      return (await cluster.get('service', 'types')).spec;
+    };
+    expect(await becomes('LoadBalancer')).toMatchObject({
+      type: 'LoadBalancer',
+      externalTrafficPolicy: 'Local',
+    });
+    expect(await gateways.nodePortsOf('types')).toEqual(ports);
+    expect((await becomes('ClusterIP')).type).toBe('ClusterIP');
+    expect(await gateways.nodePortsOf('types')).toEqual({});
+    expect((await becomes('NodePort')).type).toBe('NodePort');
+  });
+
+  test('undoes drift in what we set, keeps what others set, and then writes no more', async ({ expect }) => {
+    await gateways.createServing('drift', {
+      workload: { extraLabels: { team: 'a' }, resources: { limits: { cpu: '0.5' } } },
+    });
+    const { args } = (await cluster.get('deployment', 'drift')).spec.template.spec.containers[0];
+    await editDeployment('drift', (spec) => {
+      const pod = spec.template.spec;
+      Object.assign(pod.containers[0], {
+        args: ['--api.insecure=true'],
+        image: 'mirror.test/traefik:v3.7.9',
+        env: [{ name: 'TOKEN', value: 'hunter2' }],
+      });
+      pod.containers[0].securityContext.readOnlyRootFilesystem = false;
+      pod.containers.unshift({ name: 'sidecar', image: 'sidecar:1' });
+      pod.tolerations = [{ key: 'injected', operator: 'Exists' }];
+      spec.template.metadata.annotations['kubectl.kubernetes.io/restartedAt'] = '2026-01-01T00:00:00Z';
+      spec.replicas = 2;
+    });
+    await cluster.patch('service', 'drift', {
+      spec: { selector: { track: 'new' } },
+      metadata: { annotations: { theirs: 'x' } },
+    });
+    await cluster.delete('ingressClass', 'drift');
+    await cluster.client.delete(
+      { ...KINDS.roleBinding, namespace: 'drift' },
+      { metadata: { name: `gateway-reconciler:${NAMESPACE}:drift` } } as any,
+      NEVER,
+    );
+    await expect
+      .poll(async () => (await cluster.get('deployment', 'drift')).spec.template.spec.containers[1].args)
+      .toEqual(args);
+    await expect
+      .poll(async () => (await cluster.get('service', 'drift')).spec.selector)
+      .toEqual({ app: 'drift' });
+    await expect.poll(() => gateways.boundNamespaces('drift')).toEqual(['drift']);
+
+    const tolerations = [{ key: 'edge', operator: 'Exists', value: '' }];
+    await gateways.setSpec('drift', {
+      workload: { extraLabels: { team: null }, resources: null },
+      traefik: { tolerations },
+    });
+    await gateways.untilSettled('drift');
+    const settled = await objectsOf('drift');
+    const { replicas, template } = settled.deployment.spec;
+    expect(replicas).toBe(2);
+    expect(settled.budget.spec.maxUnavailable).toBe(1);
+    expect(settled.ingressClass.spec.controller).toBe('kubegems.io/ingress-nginx-drift');
+    expect(settled.service.metadata.annotations.theirs).toBe('x');
+    expect(template.metadata.labels.team).toBeUndefined();
+    expect(template.metadata.annotations).toHaveProperty(['kubectl.kubernetes.io/restartedAt']);
+    expect(template.spec.tolerations.map(({ key }) => key)).toEqual(['injected', 'edge']);
+    expect(template.spec.containers).toMatchObject([
+      { name: 'sidecar' },
+      {
+        image: 'mirror.test/traefik:v3.7.9',
+        env: [{ name: 'TOKEN' }],
+        securityContext: { readOnlyRootFilesystem: true },
+      },
+    ]);
+    expect(template.spec.containers[1].resources).toEqual({ requests: { cpu: '50m', memory: '128Mi' } });
+
+    const runs = () => site.worker.logs.filter(({ gateway }) => gateway === 'drift').length;
+    await expect.poll(async () => (await gateways.podsOf('drift')).length).toBe(2);
+    const before = runs();
+    await quietPeriod();
+    expect(runs()).toBe(before);
+
+    await gateways.setSpec('drift', { replicas: 1, traefik: { image: 'traefik:v3.7.8', tolerations: null } });
+    await gateways.untilSettled('drift');
+    const changed = await objectsOf('drift');
+    expect(changed.budget).toBeUndefined();
+    expect(changed.deployment.spec.template.spec).toMatchObject({
+      tolerations: [{ key: 'injected' }],
+      containers: [{}, { image: 'traefik:v3.7.8' }],
+    });
+  });
+
+  test('takes over an object of its name only if that has our label', async ({ expect }) => {
+    await site.addNamespace('taken', 'taken');
+    await cluster.create('deployment', deployment('taken', { replicas: 0 }, { ownerReferences: [] }));
+    await gateways.create('taken', { replicas: 0 });
+    await gateways.untilCondition(
+      'taken',
+      'Ready',
+      'DeploymentConflict',
+      /label it gateway-reconciler\.dev\/provider=traefik/,
+    );
+    expect(Object.keys(await objectsOf('taken'))).toEqual(['deployment']);
+    expect(await gateways.boundNamespaces('taken')).toEqual([]);
+
+    await cluster.patch('deployment', 'taken', { metadata: { labels: PROVIDER } });
+    await gateways.untilCondition('taken', 'Applied', 'Applied');
+    expect((await cluster.get('deployment', 'taken')).metadata.ownerReferences).toMatchObject([
+      { kind: 'TenantGateway' },
+    ]);
+  });
+
+  test('goes on serving after an orphaning delete, is adopted again, and leaves nothing after a plain one', async ({
+    expect,
+  }) => {
+    const request = await gateways.createServing('orphan', { replicas: 2 });
+    const { http } = await gateways.nodePortsOf('orphan');
+    const everything = async () => [
+      ...Object.values<any>(await objectsOf('orphan')),
+      ...(await gateways.bindingsOf('orphan')),
+    ];
+    const owners = async () => (await everything()).map(({ metadata }) => metadata.ownerReferences?.[0].uid);
+    const pods = await gateways.podsOf('orphan');
+    expect((await cluster.kubectl(['delete', 'tgw', 'orphan', '--cascade=orphan'])).code).toBe(0);
+    expect(await owners()).toEqual(Array(6).fill(undefined));
+    expect((await site.call(http, request)).status).toBe(200);
+
+    // This is also what a restore from backup looks like.
+    const { metadata } = await gateways.create('orphan', { replicas: 2 });
+    await expect.poll(owners).toEqual(Array(6).fill(metadata.uid));
+    await gateways.untilSettled('orphan');
+    expect((await gateways.podsOf('orphan')).map((pod) => pod.metadata.uid)).toEqual(
+      pods.map((pod) => pod.metadata.uid),
+    );
+
+    expect((await cluster.kubectl(['delete', 'tgw', 'orphan'])).code).toBe(0);
+    expect(await everything()).toEqual([]);
+  });
+
+  test('keeps its pod template and gains no binding while spec.provider is missing, but still loses rights', async ({
+    expect,
+  }) => {
+    await site.addNamespace('frozen-2', 'frozen');
+    const traefik = { args: ['--log.level=WARN'], externalTrafficPolicy: 'Local' };
+    await gateways.createServing('frozen', { traefik });
+    const { spec } = await cluster.get('deployment', 'frozen');
+    await gateways.setSpec('frozen', { provider: null, traefik: null });
+    await site.addNamespace('frozen-3', 'frozen');
+    await gateways.setTenant('frozen-2', 'another');
+    await gateways.untilCondition('frozen', 'Applied', 'NotApplied', /spec\.provider is missing/);
+    await expect.poll(() => gateways.boundNamespaces('frozen')).toEqual(['frozen']);
+    expect((await cluster.get('deployment', 'frozen')).spec).toEqual(spec);
+    expect((await cluster.get('service', 'frozen')).spec.externalTrafficPolicy).toBe('Local');
+    expect(await cluster.get('controller', 'frozen')).toBeUndefined();
+
+    await gateways.setSpec('frozen', { provider: 'traefik', traefik });
+    await expect.poll(() => gateways.boundNamespaces('frozen')).toEqual(['frozen', 'frozen-3']);
+  });
+
+  test('unbinds a namespace by the progress deadline, although the rollout cannot finish', async ({
+    expect,
+  }) => {
+    await site.addNamespace('stuck-2', 'stuck');
+    await gateways.createServing('stuck');
+    // A paused rollout never reports that its deadline has passed.
+    await cluster.patch('deployment', 'stuck', { spec: { paused: true, progressDeadlineSeconds: 3 } });
+    await gateways.setTenant('stuck-2', null);
+    const marks = async () =>
+      (await gateways.bindingsOf('stuck')).map(({ metadata }) => Object.keys(metadata.annotations ?? {}));
+    await expect.poll(marks).toContainEqual(['gateway-reconciler.dev/leaving-since']);
+    await expect.poll(() => gateways.boundNamespaces('stuck')).toEqual(['stuck']);
+  });
+
+  test('holds its class against an older gateway, and removes a class that it had before', async ({
+    expect,
+  }) => {
+    await gateways.create('older', { replicas: 0, ingressClass: 'older' });
+    await gateways.create('holder', { replicas: 0, ingressClass: 'held' });
+    await gateways.untilCondition('holder', 'Applied', 'Applied');
+    await gateways.setSpec('older', { ingressClass: 'held' });
+    await gateways.untilCondition('older', 'Ready', 'IngressClassConflict', /gateway holder/);
+
+    await gateways.setSpec('holder', { ingressClass: 'elsewhere' });
+    await gateways.untilCondition('older', 'Applied', 'Applied');
+    expect((await cluster.get('ingressClass', 'held')).metadata.ownerReferences).toMatchObject([
+      { name: 'older' },
+    ]);
+    await expect.poll(() => cluster.get('ingressClass', 'older')).toBeUndefined();
+  });
+});
+
+test("a quota's refusal of a pod or a Service shows in Applied in the API server's words, while the gateway serves on", async ({
+  expect,
+}) => {
+  const request = await gateways.createServing('quota');
+  await cluster.create('quota', {
+    metadata: { name: 'tight' },
+    spec: { hard: { pods: '0', 'services.loadbalancers': '0' } },
+  });
+  await until('the quota to count', async () => (await cluster.get('quota', 'tight')).status.used);
+  await gateways.setSpec('quota', { replicas: 2 });
+  await gateways.untilCondition('quota', 'Applied', 'NotApplied', /exceeded quota: tight/);
+  await gateways.setSpec('quota', { type: 'LoadBalancer' });
+  await gateways.untilCondition(
+    'quota',
+    'Applied',
+    'Refused',
+    /exceeded quota: tight.*services\.loadbalancers/,
+  );
+  expect((await cluster.ready('quota')).status).toBe('True');
+  expect((await site.call('quota', request)).status).toBe(200);
+  await cluster.delete('quota', 'tight');
+});
