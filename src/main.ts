@@ -11,7 +11,7 @@ for (const [name, value] of Object.entries(process.env))
 
 const lifetime = newScope();
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => lifetime.abort());
-// Nobody reads any more, as after `| head`.
+// Stop when the reader of our output has gone, as after `| head`.
 process.stdout.on('error', () => lifetime.abort());
 
 try {
@@ -29,7 +29,7 @@ function report(error: unknown): number {
     return 1;
   }
   if (error.exitCode === 0 || error.code === 'commander.help') return error.exitCode;
-  // A mistyped --redis-url=… is quoted back, so its credentials go.
+  // Commander quotes a mistyped --redis-url=… in its message, so remove the credentials.
   console.error(`${printable(error.message.replace(/:\/\/.*@/, '://…@'))} (see "gateway-reconciler --help")`);
   return 2;
 }

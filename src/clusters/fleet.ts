@@ -72,7 +72,7 @@ export class Fleet {
         : this.informerSet.add(memberSecretsIn(memberNamespace), 'vital');
   }
 
-  /** Runs `task` for every cluster, for as long as it is in the fleet. Only the local one's failure ends this. */
+  /** Runs `task` for every cluster, for as long as it is in the fleet. Only a failure in the local cluster ends the run. */
   async run(task: ClusterTask, parent: AbortSignal): Promise<void> {
     const members = new Supervisor<MemberSecret>({
       run: (_name, secret, signal) => this.#runMember(secret, task, signal),

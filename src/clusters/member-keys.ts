@@ -6,8 +6,8 @@ import { sleep } from '../runtime/lifecycle.js';
 import type { Log } from '../runtime/log.js';
 import { LOCAL_CLUSTER, type MemberSecret } from './members.js';
 
-/** Workers learn of a removal on their own, and may write a last key or two meanwhile. */
-const STRAGGLERS_MS = 30_000;
+/** How long to keep deleting a removed member's keys: a worker may write some before it hears of the removal. */
+const LATE_WRITES_MS = 30_000;
 
 /**
  * Removes the Redis keys of members whose Secret is gone. Members are listed in Redis too,
@@ -27,7 +27,7 @@ export async function removeKeysOfFormerMembers(
     changed.set(true);
   }, signal);
 
-  const tidy = async (): Promise<void> => {
+  const prune = async (): Promise<void> => {
     const names = Array.from(secrets.values(), ({ metadata }) => metadata.name);
     if (names.length > 0) await redis.client.sadd(registry, names);
     for (const name of await redis.client.smembers(registry))
@@ -36,7 +36,7 @@ export async function removeKeysOfFormerMembers(
       if (secrets.get(name) ?? name === LOCAL_CLUSTER) goneSince.delete(name);
     if (goneSince.size > 0) await redis.purge(new Set(goneSince.keys()));
     for (const [name, since] of goneSince) {
-      if (performance.now() - since < STRAGGLERS_MS) continue;
+      if (performance.now() - since < LATE_WRITES_MS) continue;
       await redis.client.srem(registry, name);
       goneSince.delete(name);
     }
@@ -45,7 +45,9 @@ export async function removeKeysOfFormerMembers(
   while (!signal.aborted) {
     changed.set(false);
     if (secrets.synced)
-      await tidy().catch((error: unknown) => log.debug(`cannot tidy Redis: ${messageOf(error)}`));
+      await prune().catch((error: unknown) =>
+        log.debug(`cannot remove former members' keys from Redis: ${messageOf(error)}`),
+      );
     await changed.untilSet(signal, goneSince.size > 0 || !secrets.synced ? 1000 : 10_000);
     await sleep(200, signal);
   }

@@ -37,12 +37,12 @@ export function memberSecretsIn(namespace: string): Collection<MemberSecret> {
   };
 }
 
-/** A Secret with our own cluster's name is broken, and its trouble must not pass for that cluster's. */
+/** A Secret named "local" is refused. It is shown under another name, so that the local cluster does not look broken. */
 export function memberNameOf({ metadata: { name } }: MemberSecret): string {
   return name === LOCAL_CLUSTER ? `secret/${name}` : name;
 }
 
-/** What a change to the Secret must touch to be worth a new connection. */
+/** The parts of the Secret that need a new connection when they change. */
 export function settingsOf({ metadata, data }: MemberSecret): unknown {
   return [metadata.annotations, data];
 }

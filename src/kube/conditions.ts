@@ -18,7 +18,7 @@ export function findCondition(conditions: Condition[] | undefined, type: string)
   return conditions?.find((condition) => condition.type === type);
 }
 
-/** Sets one condition in place and keeps the others. Its time moves only when its status does. */
+/** Sets one condition in place and keeps the others. `lastTransitionTime` changes only with the status. */
 export function withCondition(
   conditions: Condition[],
   type: string,

@@ -37,7 +37,7 @@ export class InformerSet {
     return this.#members;
   }
 
-  /** Whether the server answers, and lets us in. */
+  /** Whether the server answers, and accepts our credentials and rights. */
   get reachable(): boolean {
     const needed = this.#needed();
     if (this.#connection.error ?? needed.some(({ problem }) => isMisconfiguration(problem.error)))

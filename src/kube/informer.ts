@@ -28,13 +28,13 @@ const WATCH_SECONDS = { needed: [60, 120], optional: [120, 270] } as const;
 export interface Change<T> {
   old?: T;
   current?: T;
-  /** Found by comparing a list with the cache, not told by a watch. */
+  /** Whether a list revealed the change, and not a watch event. */
   listed: boolean;
 }
 
 export interface InformerOptions {
   log: Log;
-  /** `vital`: being refused at start is a mistake that ends the process. `optional`: we can do without. */
+  /** `required`: the cluster is not synced without it. `vital`: also, a refusal at start ends the process. */
   need: 'vital' | 'required' | 'optional';
   /** Whether somebody will call `retryNow` once the present failure is over, so that polling is a waste. */
   awaitsNews?: () => boolean;

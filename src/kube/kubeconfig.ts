@@ -109,8 +109,10 @@ function readFile(path: string): Contents {
 function parseYaml(bytes: Buffer): Document {
   // Windows PowerShell redirects output as UTF-16.
   const encoding = { 0xff: 'utf-16le', 0xfe: 'utf-16be' }[bytes[0] ?? 0];
+  // YAML counts a lone CR as a line break, but the parser does not.
+  const text = new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
   // As kubectl does: the last of two equal keys wins, and only the first document counts.
-  return parseDocument(new TextDecoder(encoding).decode(bytes), {
+  return parseDocument(text, {
     logLevel: 'error',
     merge: true,
     uniqueKeys: false,
@@ -156,7 +158,7 @@ function contextName({ context, current }: Contents, wanted: string | undefined,
   throw new ConfigError(`${label} has no current-context; set one with "kubectl config use-context"`);
 }
 
-/** A half-made entry matters only if the context uses it. */
+/** Checks only the entries that the context uses, so that an incomplete one elsewhere does no harm. */
 function select(contents: Contents, name: string, label: string): Kubeconfig {
   const find = (section: Section, wanted: string): Entry | undefined =>
     contents[section].find((entry) => wanted && entry.name === wanted);

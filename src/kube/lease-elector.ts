@@ -37,7 +37,7 @@ interface Lease extends KubeObject {
 const TIMING: LeaseTiming = { durationMs: 15_000, renewDeadlineMs: 10_000, renewMs: 2000, pollMs: 1000 };
 const RELEASE_DEADLINE_MS = 2000;
 
-/** Leader election on a Lease. Only our own monotonic clock counts; the times in the Lease are for people. */
+/** Leader election on a Lease. Expiry is timed on our own monotonic clock, so clocks need not agree. */
 export class LeaseElector {
   readonly leading = new Flag();
   readonly problem: Problem;
@@ -204,7 +204,7 @@ export class LeaseElector {
     return this.client.patch(this.#leases, lease, { spec: { holderIdentity: null } }, signal);
   }
 
-  /** Reads the Lease first: a claim that was cut short may have landed all the same. */
+  /** Reads the Lease first, since a claim that the stop cancelled may have been written all the same. */
   async #releaseAtStop(signal: AbortSignal): Promise<void> {
     if (!this.#mayHold) return;
     const lease = await this.client.get(this.#leases, this.options.name, signal);

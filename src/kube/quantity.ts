@@ -6,7 +6,7 @@ export function sameQuantity(a: unknown, b: unknown): boolean {
   return a === b || (nanos(a) ?? Number.NaN) === nanos(b);
 }
 
-/** In exact billionths, rounded up as Kubernetes does. Floats would tell `0.1` from `100m`. */
+/** In exact billionths, rounded up as Kubernetes does. As floats, `0.1` and `100m` could differ. */
 function nanos(quantity: unknown): bigint | undefined {
   if (typeof quantity !== 'string' && typeof quantity !== 'number') return undefined;
   const [, sign, whole = '', fraction = '', binary, exponent, decimal] =

@@ -2,7 +2,7 @@ import { backoffMs, RECONNECT } from '../runtime/backoff.js';
 import { Flag } from '../runtime/flag.js';
 import { sleep } from '../runtime/lifecycle.js';
 
-/** Refreshes something at start and whenever it goes stale: one at a time, once for a burst, until it works. */
+/** Calls `refresh` at start and after `markStale`. Calls never overlap, a burst causes one, and a failure is retried. */
 export class Refresher {
   readonly #stale = new Flag();
 

@@ -52,7 +52,7 @@ export class SchemaTracker {
   readonly #refresher: Refresher;
   readonly #startup = new StartupCheck();
   #schema: Schema | undefined;
-  /** Changes to a subject's CRD that we have heard of, and that the schema reflects. */
+  /** Counts changes to the subjects' CRDs: those that a watch has reported, and those that `schema` includes. */
   readonly #edits = { heard: 0, read: 0 };
 
   constructor(
@@ -169,7 +169,7 @@ function keeps({ spec }: Crd, { apiVersion }: Collection, path: string): boolean
   return true;
 }
 
-/** Even metadata is too much to keep: kubectl puts a CRD's whole schema into an annotation. */
+/** Drops annotations too, since kubectl puts a CRD's whole schema into one. */
 function identityOnly({ metadata: { name, uid, resourceVersion } }: KubeObject): KubeObject {
   return { metadata: { name, uid, resourceVersion } };
 }

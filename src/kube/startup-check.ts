@@ -1,10 +1,10 @@
 import { ConfigError, messageOf } from '../runtime/errors.js';
 import { isMisconfiguration } from './errors.js';
 
-/** An API server that has just started refuses everybody for a moment, and new roles take time to count. */
+/** An API server that has just started refuses everybody for a moment, and new roles take time to apply. */
 const PATIENCE_MS = 3000;
 
-/** Tells a mistake in our set-up from a passing refusal. Once a thing has worked, it is only ever retried. */
+/** Ends the process if our set-up is refused at start. After one success, every failure is retried instead. */
 export class StartupCheck {
   #worked = false;
   #refusedSince: number | undefined;
@@ -13,7 +13,7 @@ export class StartupCheck {
     this.#worked = true;
   }
 
-  /** Throws once a refusal has lasted. Returns whether the verdict on this failure is still open. */
+  /** Throws once we have been refused for too long. Returns whether this failure may yet end the process. */
   failed(error: unknown): boolean {
     const suspect = !this.#worked && isMisconfiguration(error);
     this.#refusedSince = suspect ? (this.#refusedSince ?? performance.now()) : undefined;

@@ -3,7 +3,7 @@ export interface Backoff {
   maxMs: number;
 }
 
-/** For a server that is away. The low cap is what makes recovery quick once it is back. */
+/** For a server that is away. The cap is low, so that we notice soon when it is back. */
 export const RECONNECT: Backoff = { baseMs: 100, maxMs: 3000 };
 
 /** Doubles with each failure. Up to a quarter is taken off at random, so that retries spread out. */

@@ -102,7 +102,7 @@ export function withDeadline<T>(
   );
 }
 
-/** For work that others share: stops waiting for it on abort. */
+/** Stops waiting for `work` on abort, but lets it go on for the other callers that share it. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const forget = onAbort(signal, () => reject(asError(signal.reason)));
@@ -112,7 +112,7 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
 
 export function newScope(): AbortController {
   const scope = new AbortController();
-  // Every request in flight listens, so a count says nothing about leaks.
+  // Every request in flight adds a listener, so Node's warning about many listeners would be a false alarm.
   setMaxListeners(0, scope.signal);
   return scope;
 }

@@ -24,7 +24,7 @@ export class Problem {
   report(thrown: unknown, level: 'warn' | 'info' | 'debug' = 'warn'): void {
     this.#error = asError(thrown);
     const message = messageOf(thrown);
-    // Ports and ids differ from one attempt to the next; the trouble is the same.
+    // Ignore numbers, so that a new port or id in the message does not count as a new problem.
     const kind = message.replace(/\d+/g, '').slice(0, 120);
     const now = performance.now();
     if (level === 'debug' || now - (this.#loggedAt.get(kind) ?? -Infinity) < REMINDER_MS) return;

@@ -6,7 +6,8 @@ import { sleep, withDeadline } from './lifecycle.js';
 
 const STOP_DEADLINE_MS = 5000;
 
-// A shell waits on a pipe from us and kills the program if that breaks, so not even SIGKILL orphans it.
+// A shell holds a pipe from this process, and kills the program when the pipe breaks.
+// So the program ends even if this process gets SIGKILL.
 const TIED_TO_PARENT = '(read _ <&3 || kill -9 $$) >/dev/null 2>&1 & exec "$@" 3<&-';
 
 export interface Program {
@@ -37,7 +38,7 @@ export function startProgram(path: string, args: string[], env?: NodeJS.ProcessE
     stream?.setEncoding('utf8').on('data', (text: string) => (output = (output + text).slice(-4000)));
   }
   const tie = child.stdio[3] as Writable;
-  tie.on('error', () => undefined); // The waiting shell is gone already, which is the aim.
+  tie.on('error', () => undefined); // The shell that holds the pipe has ended already.
   child.once('exit', () => tie.end('\n'));
   child.once('error', (error) => (output += error.message));
   const exited = new Promise<number | null>((done) => child.once('close', done));

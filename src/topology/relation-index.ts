@@ -36,7 +36,7 @@ export class RelationIndex {
       for (const key of this.keysOf(node)) sides.children.add(key, node);
       return;
     }
-    // One wanted key is enough to be found by. The rarest keeps look-ups short.
+    // A matching child offers all of a parent's keys, so index the parent by one. The rarest keeps look-ups short.
     const key = leastBy(this.keysOf(node), (each) => sides.parents.count(each) + sides.children.count(each));
     if (key !== undefined) sides.parents.add(key, node);
   }

@@ -57,7 +57,7 @@ export class Topology<K extends Kinds<K>> {
     return this.#children(node as Node) as TopologyNode<K>[];
   }
 
-  /** Listens until `signal` aborts. Listeners run once the graph is whole again. */
+  /** Listens until `signal` aborts. Listeners run after the graph is fully updated. */
   onNode(listener: (event: NodeEvent<K>) => void, signal?: AbortSignal): void {
     this.#nodeEvents.add(listener, signal);
   }
@@ -122,7 +122,7 @@ export class Topology<K extends Kinds<K>> {
     ];
   }
 
-  /** Returns the virtual nodes that this one brought to life. */
+  /** Returns the virtual nodes that were created because this node points at them. */
   #insert(node: Node): Node[] {
     const { nodes, up, down } = this.#table(node.kind);
     nodes.set(nodeKey(node.name, node.namespace), node);
@@ -153,7 +153,7 @@ export class Topology<K extends Kinds<K>> {
 
   #changedBelow(nearest: Node[]): Event[] {
     const ancestors = new Set(nearest);
-    // A Set's iterator reaches what is added on the way.
+    // The loop also visits the parents that it adds, and so reaches every ancestor.
     for (const node of ancestors) for (const parent of this.#parents(node)) ancestors.add(parent);
     return [...ancestors].map((node) => ({ type: 'changed-below', node }));
   }

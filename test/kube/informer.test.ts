@@ -2,12 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { afterAll, describe, expect, test, vi } from 'vitest';
 import { InformerSet } from '../../src/kube/informer-set.js';
 import { Informer } from '../../src/kube/informer.js';
+import { SchemaTracker } from '../../src/kube/schema-tracker.js';
+import { runTogether } from '../../src/runtime/lifecycle.js';
 import { minutesLater } from '../support/clock.js';
 import { startCluster } from '../support/cluster.js';
 import { compactHistory, uncached } from '../support/etcd.js';
 import { captureLog } from '../support/log.js';
 import { KINDS } from '../support/objects.js';
-import { inParallel, numbered, until } from '../support/wait.js';
+import { inParallel, numbered, quietPeriod, until } from '../support/wait.js';
 import { connect } from './connect.js';
 
 const LIST = /\?limit=/;
@@ -109,6 +111,33 @@ describe.concurrent('an informer', () => {
     expect(api.calls(/services\?/).length).toBeLessThanOrEqual(3);
     lift();
     await until('all kinds', () => set.synced.value);
+  });
+
+  test('does not poll for an optional kind with no CRD, and lists it when the CRD comes', async (context) => {
+    const { client, api, start } = await connect(cluster, context);
+    const { log } = captureLog();
+    const set = new InformerSet(client, log);
+    set.add(KINDS.namespace, 'required');
+    const widgets = set.add({ apiVersion: 'example.com/v1', kind: 'Widget', plural: 'widgets' }, 'optional');
+    const tracker = new SchemaTracker(client, set, { subjects: [], vital: false, log });
+    start((signal) => runTogether(signal, [(scope) => set.run(scope), (scope) => tracker.run(scope)]));
+    await until('the CRDs to be listed', () => widgets.notServed && set.lacksCrd(widgets.collection));
+    const before = api.calls(/widgets/).length;
+    await quietPeriod();
+    await quietPeriod();
+    // One retry may have been due from before the CRDs were listed.
+    expect(api.calls(/widgets/).length).toBeLessThanOrEqual(before + 1);
+    const versions = [
+      { name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object' } } },
+    ];
+    const spec = {
+      group: 'example.com',
+      scope: 'Cluster',
+      names: { kind: 'Widget', plural: 'widgets' },
+      versions,
+    };
+    await cluster.create('crd', { metadata: { name: 'widgets.example.com' }, spec });
+    await until('the list', () => widgets.synced);
   });
 
   test('lists in pages, and is synced only after the last', async (context) => {

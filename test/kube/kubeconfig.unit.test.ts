@@ -96,6 +96,7 @@ describe('paths are relative to their kubeconfig', () => {
 test.each([
   ['a byte order mark', `\ufeff${kubeconfig()}`],
   ['CRLF', kubeconfig().replaceAll('\n', '\r\n')],
+  ['CR', kubeconfig().replaceAll('\n', '\r')],
   ['UTF-16', Buffer.from(`\ufeff${kubeconfig()}`, 'utf16le')],
   ['document markers', `---\n${kubeconfig()}---\n`],
   ['a repeated key', `current-context: old\n${kubeconfig()}`],

@@ -33,7 +33,7 @@ export async function untilPodsGone(
       signal.throwIfAborted();
       const overdue = performance.now() >= deadline;
       const listed = await client.list(pods, signal).catch((error: unknown) => {
-        // A new role takes a moment to count, but a bad selector stays bad.
+        // Retry other errors, since a new role takes a moment to apply. A 400 means a bad selector.
         if (overdue || hasStatus(error, 400)) throw error;
       });
       if (!listed) continue;

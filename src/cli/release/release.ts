@@ -42,7 +42,7 @@ export async function releaseCluster(
     };
     await Promise.all(Array.from({ length: PARALLEL }, work));
   };
-  // In status mode the finalizer of this name is kubegems' own.
+  // In status mode, kubegems owns the finalizer of this name, so it must stay.
   if (mode === 'full') await release(collectionsIn('').gateways, GATEWAY_FINALIZER);
   if (name === LOCAL_CLUSTER) await release(POLICIES, POLICY_FINALIZER);
   return result;
