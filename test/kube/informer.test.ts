@@ -140,6 +140,18 @@ describe.concurrent('an informer', () => {
     await until('the list', () => widgets.synced);
   });
 
+  test('moves its watch to a new connection after a GOAWAY, and reports no problem', async (context) => {
+    const { api, link, run, informer, create, untilChanges } = await prepare(context);
+    await run();
+    const problems = [];
+    informer.stateChanges.add(() => problems.push(informer.problem.message));
+    api.goAway();
+    await until('only the new connection to be left', () => link.connections() === 2 && link.open() === 1);
+    await create('a');
+    await untilChanges(1);
+    expect([problems, api.calls(LIST).length]).toEqual([[], 1]);
+  });
+
   test('lists in pages, and is synced only after the last', async (context) => {
     const { api, run, create, informer, changes } = await prepare(context);
     await inParallel(numbered('a', 510), (name) => create(name), 4);

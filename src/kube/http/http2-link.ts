@@ -7,13 +7,15 @@ const PING_AFTER_SECONDS = 2;
 const DEAD_AFTER_SECONDS = 8;
 /** The default of 64 KiB would make a large list wait for a round trip after every 64 KiB. */
 const WINDOW_BYTES = 4 * 2 ** 20;
+/** A connection has only so many stream ids, and a busy worker can use them up in months. */
+const LAST_STREAM_ID = 2 ** 30;
 
 /** One HTTP/2 connection. A PING, which is no API request, tells a dead connection from a slow server. */
 export class Http2Link implements Link {
   /** Resolves once the server has sent its settings, which say how many requests it takes at once. */
   readonly ready: Promise<void>;
   readonly #session: ClientHttp2Session;
-  readonly #receivers = new Set<Receiver>();
+  readonly #receivers = new Map<Receiver, HttpRequest>();
   readonly #watchdog = setInterval(() => this.#checkLife(), 1000).unref();
   #failToOpen: ((cause: Error) => void) | undefined;
   #maxStreams = 0;
@@ -50,12 +52,14 @@ export class Http2Link implements Link {
     return !this.#session.closed && !this.#session.destroyed && this.#receivers.size < this.#maxStreams;
   }
 
-  start({ method, path, headers, body }: HttpRequest, receiver: Receiver): () => void {
+  start(request: HttpRequest, receiver: Receiver): () => void {
+    const { method, path, headers, body } = request;
     const stream = this.#session.request(
       { ':method': method, ':path': path, ...headers },
       { endStream: body === undefined },
     );
-    if (this.#receivers.add(receiver).size === 1) this.#session.ref();
+    if (this.#receivers.set(receiver, request).size === 1) this.#session.ref();
+    if ((stream.id ?? 0) > LAST_STREAM_ID) this.#session.close();
     let answered = false;
     let over = false;
     // Node emits "end" for a stream that was cut short, too.
@@ -85,14 +89,22 @@ export class Http2Link implements Link {
     clearInterval(this.#watchdog);
     this.#failToOpen?.(cause);
     this.onClose(cause);
-    for (const receiver of this.#receivers) receiver.fail(cause);
+    for (const receiver of this.#receivers.keys()) receiver.fail(cause);
     this.#session.destroy();
     // The session would wait for its last frame to leave, which on a dead connection it never does.
     this.socket.destroy();
   }
 
+  /** Node sends no PING after a GOAWAY. So watches move to another connection, and requests keep their deadlines. */
+  #drain(): void {
+    const cause = new Error('it closed the connection');
+    if (this.#receivers.size === 0) this.close(cause);
+    for (const [receiver, { stream }] of this.#receivers) if (stream) receiver.fail(cause);
+  }
+
   /** Counts timer ticks and not time, so that a stall of our own process is not blamed on the server. */
   #checkLife(): void {
+    if (this.#session.closed) return this.#drain();
     const { bytesRead } = this.socket;
     this.#quietSeconds = bytesRead === this.#bytesRead ? this.#quietSeconds + 1 : 0;
     this.#bytesRead = bytesRead;
