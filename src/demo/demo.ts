@@ -6,9 +6,11 @@ import { repeat, runTogether, scoped } from '../runtime/lifecycle.js';
 import type { Log } from '../runtime/log.js';
 import { findProgram } from '../runtime/programs.js';
 import { ControlPlane } from './control-plane.js';
-import { changeHttpPort, NAMESPACE, prepareCluster } from './samples.js';
+import { freePortFrom } from './free-port.js';
+import { NAMESPACE } from './kinds.js';
+import { changeHttpPort, HOST_IP, prepareCluster } from './samples.js';
 import { runStandIns } from './stand-ins/stand-ins.js';
-import { tour } from './tour.js';
+import { curlCommand, tour } from './tour.js';
 
 export interface DemoOptions {
   exitAfterTour: boolean;
@@ -16,7 +18,7 @@ export interface DemoOptions {
   say: (line: string) => void;
 }
 
-/** `run` on a control plane and a Redis of its own, which end with it. */
+/** Does what the `run` command does, on a private control plane and Redis that end with it. */
 export async function runDemo(
   config: ProcessConfig,
   options: DemoOptions,
@@ -28,7 +30,10 @@ export async function runDemo(
   try {
     await prepareCluster(client, signal);
     options.say('Starting gateway-reconciler on a private Redis.');
-    options.say('No kubelet runs here, so a stand-in plays the nginx operator and its pods.');
+    options.say(
+      'This cluster has no node. A stand-in kubelet runs each Traefik pod as a real process on loopback.',
+    );
+    options.say("Other stand-ins play kube-proxy, a load balancer, and kubegems' operator with its nginx.");
     await scoped(signal, (scope, stop) => play(plane, client, config, options, scope, stop));
   } finally {
     client.close();
@@ -52,14 +57,15 @@ function play(
   };
   const guide = async (signal: AbortSignal): Promise<void> => {
     await listening.untilSet(signal);
-    await tour(client, say, signal);
+    const nodePort = await tour(client, say, signal);
     if (exitAfterTour) return stop();
     invite(
       dashboard,
+      await freePortFrom(nodePort + 1),
       `${findProgram(['kubectl'], config.searchPath) ?? 'kubectl'} --kubeconfig ${plane.kubeconfigFile}`,
       say,
     );
-    await keepTrafficGoing(client, signal);
+    await keepChanging(client, signal);
   };
   const own = { kubeconfig: plane.kubeconfig, redis: undefined, redisPrefix: 'demo', dryRun: false };
   const cluster = {
@@ -75,25 +81,26 @@ function play(
         { watch: true, work: true, log, onListening },
         signal,
       ),
-    (signal) => runStandIns(plane, { log, hostIP: '127.0.0.1', searchPath: config.searchPath }, signal),
+    (signal) => runStandIns(plane, { log, hostIP: HOST_IP, searchPath: config.searchPath }, signal),
     (signal) =>
       guide(signal).catch((error: unknown) => (signal.aborted ? undefined : Promise.reject(error as Error))),
   ]);
 }
 
-function invite(dashboard: string, kubectl: string, say: (line: string) => void): void {
-  const patch = '[{"op":"replace","path":"/spec/ports/0/nodePort","value":30082}]';
+function invite(dashboard: string, nodePort: number, kubectl: string, say: (line: string) => void): void {
+  const patch = JSON.stringify({ spec: { ports: [{ port: 80, nodePort }] } });
   say(`\nDashboard: ${dashboard}`);
   say('\nTry it yourself, in another terminal:');
-  say(`  ${kubectl} -n ${NAMESPACE} patch service shop --type json -p '${patch}'`);
+  say(`  ${kubectl} -n ${NAMESPACE} patch service shop -p '${patch}'`);
   say(`  ${kubectl} get tgw`);
+  say(`  ${curlCommand(nodePort)}`);
   say('\nCtrl-C stops everything.');
 }
 
-/** So that the dashboard has something to show. A change that loses a race with the user is simply dropped. */
-function keepTrafficGoing(client: KubeClient, signal: AbortSignal): Promise<void> {
+/** Changes a Service now and then, so that the dashboard has work to show. A change that conflicts is dropped. */
+function keepChanging(client: KubeClient, signal: AbortSignal): Promise<void> {
   let step = 0;
   return repeat(1500, signal, () =>
-    changeHttpPort(client, 'canary', { port: 8000 + (step++ % 10) }, signal).catch(() => undefined),
+    changeHttpPort(client, 'legacy', { port: 8000 + (step++ % 10) }, signal).catch(() => undefined),
   );
 }
