@@ -2,6 +2,7 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { call } from '../../src/demo/call.js';
 import { PROXY_ROLES } from '../../src/demo/proxy-roles.js';
 import { render } from '../chart/support/helm.js';
 import { killProducts, MAIN, Product, runCommand } from '../support/product.js';
@@ -40,7 +41,11 @@ test('the demo calls an app before and after a change of port, prints commands t
   const answeredOn = (port) => `http://127.0.0.1:${port}/\n  ${GREETING}`;
   expect(output).toContain(answeredOn(first));
   expect(output).toContain(answeredOn(second));
-  expect((await fetch(/Dashboard: (\S+)/.exec(output)[1])).status).toBe(200);
+  const dashboard = /Dashboard: (\S+)/.exec(output)[1];
+  expect((await fetch(dashboard)).status).toBe(200);
+  const { urls } = await (await fetch(`${dashboard}/api/gateways/shop`)).json();
+  expect(urls).toHaveLength(2);
+  for (const url of urls) expect((await call(url, { host: 'storefront.example.com' })).text).toBe(GREETING);
 
   const [patch, get] = demo.lines.filter((line) => line.includes('--kubeconfig'));
   const curl = demo.lines.findLast((line) => line.includes('curl'));
