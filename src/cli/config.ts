@@ -3,9 +3,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir, hostname } from 'node:os';
 import { join } from 'node:path';
 import { localKubeconfig } from '../kube/kubeconfig.js';
+import { loadTls } from '../queue/redis-tls.js';
 import { parseRedisUrl, type RedisAddress } from '../queue/redis-url.js';
 import type { ClusterConfig, ProcessConfig } from '../serve/config.js';
-import { codeOf, ConfigError } from '../runtime/errors.js';
+import { ConfigError } from '../runtime/errors.js';
 import { createLog, type Log } from '../runtime/log.js';
 import type { ClusterFlags, ProcessFlags, RedisFlags } from './flags.js';
 
@@ -48,17 +49,23 @@ export function processConfig(flags: ProcessFlags, env: Env): ProcessConfig {
 }
 
 /** Passwords have variables and no flags, so that they stay out of process lists. */
-export function redisAddress({ redisUrl, redisCaFile }: RedisFlags, env: Env): RedisAddress | undefined {
+export function redisAddress(flags: RedisFlags, env: Env): RedisAddress | undefined {
+  const { redisUrl, redisCaFile: caFile, redisCertFile: certFile, redisKeyFile: keyFile } = flags;
   if (redisUrl === undefined) return undefined;
   const address = parseRedisUrl(redisUrl);
-  if (redisCaFile !== undefined && !address.tls) {
-    throw new ConfigError('--redis-ca-file is set, but REDIS_URL asks for no TLS; start it with rediss');
-  }
+  const given = Object.entries({ ca: caFile, cert: certFile, key: keyFile }).find(([, file]) => file);
+  if (given && !address.tls)
+    throw new ConfigError(
+      `--redis-${given[0]}-file is set, but REDIS_URL asks for no TLS; start it with rediss`,
+    );
   return {
     ...address,
     password: address.password ?? secret(env.REDIS_PASSWORD),
-    ca: redisCaFile === undefined ? undefined : readCa(redisCaFile),
-    ...(address.layout === 'sentinel' && { sentinelPassword: secret(env.REDIS_SENTINEL_PASSWORD) }),
+    secureContext: given && loadTls({ caFile, certFile, keyFile }),
+    ...(address.layout === 'sentinel' && {
+      sentinelUsername: secret(env.REDIS_SENTINEL_USERNAME),
+      sentinelPassword: secret(env.REDIS_SENTINEL_PASSWORD),
+    }),
   };
 }
 
@@ -66,15 +73,7 @@ export function logFor({ logLevel, logFormat }: ProcessFlags): Log {
   return createLog({ level: logLevel, format: logFormat ?? (process.stdout.isTTY ? 'text' : 'json') });
 }
 
-/** A Secret made with `echo` ends in a newline that nobody means. */
+/** A Secret made with `echo` ends in a newline that is not part of the password. */
 function secret(value: string | undefined): string | undefined {
   return value?.replace(/[\r\n]+$/, '') || undefined;
-}
-
-function readCa(file: string): string {
-  try {
-    return readFileSync(file, 'utf8');
-  } catch (error) {
-    throw new ConfigError(`cannot read ${file} (${codeOf(error)}); point --redis-ca-file at a PEM file`);
-  }
 }

@@ -39,6 +39,8 @@ export interface ProcessFlags {
 export interface RedisFlags {
   redisUrl?: string;
   redisCaFile?: string;
+  redisCertFile?: string;
+  redisKeyFile?: string;
   redisPrefix: string;
 }
 
@@ -119,6 +121,8 @@ export function redisFlags(): Option[] {
     // Parsed later: commander would quote a bad value, password and all.
     flag('--redis-url <url>', 'redis://, rediss://, redis+sentinel:// or redis+cluster://').env('REDIS_URL'),
     flag('--redis-ca-file <file>', "the authority behind Redis's certificate"),
+    flag('--redis-cert-file <file>', 'our client certificate, for a Redis that wants one'),
+    flag('--redis-key-file <file>', "that certificate's private key"),
     flag('--redis-prefix <text>', 'the start of all our Redis keys', parsePrefix, 'gateway-reconciler'),
   ];
 }

@@ -1,6 +1,6 @@
 /**
  * Why a gateway was planned: an event on one of these kinds (`object`: another object that we made for it), or
- * `start` (a new leader's first pass), `resync`, `lost` (its request was added again) and `manual` (the dashboard).
+ * `start` (a new leader's first pass), `resync`, `deadline` (a time that its provider named), `lost` (its request was added again) and `manual` (the dashboard).
  */
 export type Cause =
   | 'service'
@@ -17,4 +17,5 @@ export type Cause =
   | 'start'
   | 'resync'
   | 'lost'
+  | 'deadline'
   | 'manual';

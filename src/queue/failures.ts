@@ -6,7 +6,7 @@ export interface Failure {
   error: string;
   /** In milliseconds since 1970. */
   retryAt: number;
-  /** The same as a span, for those whose clock differs from the worker's. */
+  /** The time from the failure to `retryAt`, for readers whose clock differs from the worker's. */
   delayMs?: number;
 }
 
@@ -19,6 +19,10 @@ export class Failures {
 
   async get(key: string): Promise<Failure | undefined> {
     return parse(await this.redis.hget(this.redisKey, key));
+  }
+
+  async of(keys: string[]): Promise<(Failure | undefined)[]> {
+    return (await this.redis.hmget(this.redisKey, ...keys)).map(parse);
   }
 
   async all(): Promise<Map<string, Failure>> {
@@ -38,7 +42,7 @@ export class Failures {
   }
 
   async clear(keys: string[]): Promise<void> {
-    await this.redis.hdel(this.redisKey, ...keys);
+    if (keys.length > 0) await this.redis.hdel(this.redisKey, ...keys);
   }
 }
 

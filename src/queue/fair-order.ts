@@ -1,7 +1,7 @@
-/** Each group's background requests take turns of their own, which start this many rounds late. */
-const BACKGROUND_HANDICAP = 100;
-/** BullMQ's largest priority. */
-const LAST_ROUND = 2 ** 21 - 1;
+import { LAST_PRIORITY as LAST_ROUND } from './bullmq/jobs.js';
+
+/** A background request has lower priority than a fresh one: each group may have this many fresh ones served first. */
+export const BACKGROUND_HANDICAP = 100;
 
 export interface Place {
   priority: number;
@@ -23,7 +23,7 @@ export class FairOrder {
     return this.#round;
   }
 
-  /** After days without a pause, the numbers must be brought down before they run out. */
+  /** If the queue is never empty for days, the rounds must be renumbered before BullMQ's priorities run out. */
   get nearlyExhausted(): boolean {
     return this.#round > LAST_ROUND / 2;
   }
@@ -33,14 +33,14 @@ export class FairOrder {
     const earliest = this.#round + (background ? BACKGROUND_HANDICAP : 0);
     const round = Math.min(LAST_ROUND, Math.max(earliest, (this.#lastRound.get(lane) ?? 0) + 1));
     const waitingIn = this.#roundOfKey.get(key) ?? 0;
-    // It will merge with its earlier self, and so takes no second turn.
+    // The key is waiting already, and this add will merge with it. So it takes no second turn.
     if (waitingIn > this.#round && waitingIn <= round) return { priority: waitingIn, promote: false };
     this.#lastRound.set(lane, round);
     this.#roundOfKey.set(key, round);
     return { priority: round, promote: waitingIn > round };
   }
 
-  /** Takes the priority that is next in line. With none the queue is empty, and all start level again. */
+  /** Takes the priority that is next in line. With none the queue is empty, and the rounds start again from 1. */
   advance(next: number | undefined): void {
     if (next === undefined) {
       this.#round = 1;

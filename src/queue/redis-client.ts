@@ -1,6 +1,8 @@
-import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import type { ConnectionOptions } from 'node:tls';
+import { Cluster, Redis, type RedisOptions, SentinelConnector } from 'ioredis';
 import { backoffMs } from '../runtime/backoff.js';
-import type { RedisAddress } from './redis-url.js';
+import { serverNameOf, tlsOptions } from './redis-tls.js';
+import type { Endpoint, RedisAddress } from './redis-url.js';
 
 export type RedisClient = Redis | Cluster;
 
@@ -15,11 +17,14 @@ const retryStrategy = (attempt: number): number => backoffMs(attempt, { baseMs: 
  */
 export function createRedisClient(address: RedisAddress, manner: 'fail-fast' | 'patient'): RedisClient {
   const patient = manner === 'patient';
-  const tls = address.tls ? { ca: address.ca } : undefined;
+  const tlsFor = (host?: string): ConnectionOptions | undefined =>
+    address.tls ? tlsOptions(address.secureContext, host) : undefined;
   const options = {
     username: address.username,
     password: address.password,
-    tls,
+    // The check sends INFO, which managed services and proxies may remove or rename.
+    enableReadyCheck: false,
+    disableClientInfo: true,
     connectTimeout: REDIS_SILENCE_MS,
     socketTimeout: REDIS_SILENCE_MS,
     disconnectTimeout: 100,
@@ -28,20 +33,25 @@ export function createRedisClient(address: RedisAddress, manner: 'fail-fast' | '
     reconnectOnError: (error: Error) => error.message.includes('READONLY'),
   } satisfies RedisOptions;
   const single = { ...options, db: address.db, retryStrategy, enableOfflineQueue: patient };
+  const withTls = (node: Endpoint): Endpoint & RedisOptions => ({ ...node, tls: tlsFor(node.host) });
 
   switch (address.layout) {
     case 'socket':
       return new Redis({ ...single, path: address.path });
     case 'standalone':
-      return new Redis({ ...single, ...address.endpoints[0] });
+      return new Redis({ ...single, ...address.endpoints[0], tls: tlsFor(address.endpoints[0]?.host) });
     case 'sentinel':
       return new Redis({
         ...single,
+        Connector: sentinelConnector(tlsFor),
         sentinels: address.endpoints,
         name: address.master,
+        sentinelUsername: address.sentinelUsername,
         sentinelPassword: address.sentinelPassword,
-        sentinelTLS: tls,
+        tls: tlsFor(),
         enableTLSForSentinelMode: address.tls,
+        // What this returns for the master is passed on to `tls.connect`.
+        natMap: (key) => ({ ...endpointOf(key), ...serverNameOf(endpointOf(key).host) }),
         sentinelCommandTimeout: REDIS_SILENCE_MS,
         sentinelRetryStrategy: retryStrategy,
         sentinelReconnectStrategy: retryStrategy,
@@ -49,16 +59,44 @@ export function createRedisClient(address: RedisAddress, manner: 'fail-fast' | '
       });
     case 'cluster':
       return reconnectingWhenSilent(
-        new Cluster(address.endpoints, {
+        new Cluster(address.endpoints.map(withTls), {
           // A Cluster would otherwise try a silent node sixteen times over.
-          redisOptions: { ...options, commandTimeout: patient ? undefined : 2 * REDIS_SILENCE_MS },
+          redisOptions: {
+            ...options,
+            tls: tlsFor(),
+            commandTimeout: patient ? undefined : 2 * REDIS_SILENCE_MS,
+          },
+          // What this returns becomes the options of each node that the Cluster announces.
+          natMap: (key) => withTls(endpointOf(key)),
           clusterRetryStrategy: retryStrategy,
+          enableReadyCheck: false,
           enableOfflineQueue: patient,
           // Certificates name hosts, not the addresses behind them.
           dnsLookup: (host, done) => done(null, host),
         }),
       );
   }
+}
+
+function endpointOf(hostAndPort: string): Endpoint {
+  const colon = hostAndPort.lastIndexOf(':');
+  return { host: hostAndPort.slice(0, colon), port: Number(hostAndPort.slice(colon + 1)) };
+}
+
+interface OpensSentinels {
+  connectToSentinel(endpoint: Endpoint, options?: RedisOptions): Redis;
+}
+
+/** ioredis gives all Sentinels the same TLS options, but each needs its own server name. */
+function sentinelConnector(
+  tlsFor: (host: string) => ConnectionOptions | undefined,
+): RedisOptions['Connector'] {
+  const Base = SentinelConnector as unknown as new (options: unknown) => OpensSentinels;
+  return class extends Base {
+    override connectToSentinel(endpoint: Endpoint, options?: RedisOptions): Redis {
+      return super.connectToSentinel(endpoint, { ...options, tls: tlsFor(endpoint.host) });
+    }
+  } as unknown as RedisOptions['Connector'];
 }
 
 /** Left to itself, a Cluster whose nodes have all gone silent still counts as connected. */

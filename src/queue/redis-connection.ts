@@ -1,10 +1,11 @@
 import { Cluster, type Redis } from 'ioredis';
-import { codeOf, ConfigError, messageOf } from '../runtime/errors.js';
+import { ConfigError, messageOf } from '../runtime/errors.js';
 import { Flag } from '../runtime/flag.js';
 import { onAbort } from '../runtime/lifecycle.js';
 import type { Log } from '../runtime/log.js';
 import { Problem } from '../runtime/problem.js';
 import { createRedisClient, type RedisClient } from './redis-client.js';
+import { isTooOld, mistakeBehind, OLDEST_REDIS } from './redis-mistakes.js';
 import { describeAddress, type RedisAddress } from './redis-url.js';
 
 /** Raised when what we store changes shape, so that releases never misread each other's keys. */
@@ -15,27 +16,32 @@ export class RedisConnection {
   /** Rejects commands while Redis is away. */
   readonly client: RedisClient;
   readonly connected = new Flag();
+  /** Cleared while the keys under our prefix may be another installation's. Nothing must touch them then. */
+  readonly ownsPrefix = new Flag();
   readonly problem: Problem;
   /** Set while Redis answers but refuses writes, as it does when it is full. */
   readonly refusal: Problem;
+  /** Set while another installation is known to use our prefix. */
+  readonly prefixTaken: Problem;
   readonly #root: string;
   #patient: RedisClient | undefined;
 
   constructor(
     private readonly address: RedisAddress,
-    prefix: string,
+    readonly prefix: string,
     private readonly log: Log,
   ) {
     this.#root = `${prefix}:${FORMAT_VERSION}`;
     this.problem = new Problem(log, 'Redis');
     this.refusal = new Problem(log, 'writing to Redis');
+    this.prefixTaken = new Problem(log, 'the Redis prefix');
+    this.ownsPrefix.set(true);
     this.client = createRedisClient(address, 'fail-fast');
-    this.client.on('error', () => undefined); // `run` reports them.
+    this.client.on('error', () => undefined); // `watchOver` reports them.
     this.client.on('close', () => this.connected.set(false));
     this.client.on('ready', () => {
       this.problem.clear();
       this.connected.set(true);
-      void this.#checkEvictionPolicy();
     });
   }
 
@@ -44,6 +50,20 @@ export class RedisConnection {
     // The same errors reach `client`, and are reported from there.
     this.#patient ??= createRedisClient(this.address, 'patient').on('error', () => undefined);
     return this.#patient;
+  }
+
+  /** What keeps this process from using Redis, for /readyz. */
+  get trouble(): string | undefined {
+    if (!this.connected.value) return this.problem.message ?? 'not connected to Redis';
+    return this.prefixTaken.message ?? this.refusal.message;
+  }
+
+  /** Resolves when we are connected and own the prefix, or on abort. */
+  async untilUsable(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted && !(this.connected.value && this.ownsPrefix.value)) {
+      await this.connected.untilSet(signal);
+      await this.ownsPrefix.untilSet(signal);
+    }
   }
 
   /** Sends the commands of this turn of the event loop in one packet. Each write costs more than its command. */
@@ -63,6 +83,25 @@ export class RedisConnection {
     return this.key(`{${cluster}}`);
   }
 
+  /** Deletes one of our keys if it has another type, which would fail every command on it. */
+  async dropUnless(type: 'hash' | 'set' | 'string', key: string): Promise<void> {
+    if ([type, 'none'].includes(await this.client.type(key))) return;
+    await this.client.del(key);
+    this.reportDamage([key]);
+  }
+
+  /** Runs `use`, and runs it again after deleting `key` if that had the wrong type. */
+  healing<T>(type: 'hash' | 'set' | 'string', key: string, use: () => Promise<T>): Promise<T> {
+    return use().catch((error: unknown) => {
+      if (!messageOf(error).startsWith('WRONGTYPE')) throw error;
+      return this.dropUnless(type, key).then(use);
+    });
+  }
+
+  reportDamage(keys: string[]): void {
+    for (const key of keys) this.log.warn('deleted a Redis key that held the wrong kind of value', { key });
+  }
+
   /** Reports trouble until stopped. Fails if Redis refuses us before it has ever let us in. */
   watchOver(signal: AbortSignal): Promise<void> {
     let worked = false;
@@ -70,17 +109,15 @@ export class RedisConnection {
       const where = `Redis at ${describeAddress(this.address)}`;
       const onError = (error: Error): void => {
         const cause = (error as { lastNodeError?: Error }).lastNodeError ?? error;
-        const mistake = mistakeBehind(cause);
+        const mistake = error instanceof ConfigError ? error.message : mistakeBehind(cause);
         if (mistake && !worked) reject(new ConfigError(`${where} ${mistake}`));
         else if (!signal.aborted)
-          this.problem.report(
-            new Error(mistake ? `${where} ${mistake}` : `cannot reach ${where}: ${messageOf(cause)}`),
-          );
+          this.problem.report(mistake ? `${where} ${mistake}` : `cannot reach ${where}: ${messageOf(cause)}`);
       };
       this.client.on('error', onError);
-      // A Cluster keeps its nodes' refusals to itself.
+      // A Cluster does not pass on its nodes' refusals as errors of its own.
       this.client.on('node error', (error: Error) => mistakeBehind(error) && onError(error));
-      const onReady = (): void => void this.#checkLayout().then(() => (worked = true), onError);
+      const onReady = (): void => void this.#checkServer().then(() => (worked = true), onError);
       this.client.on('ready', onReady);
       if (this.connected.value) onReady();
       onAbort(signal, resolve);
@@ -107,39 +144,26 @@ export class RedisConnection {
     return this.client instanceof Cluster ? this.client.nodes('master') : [this.client];
   }
 
-  /** One node of a Cluster lets a plain client in, and then sends most of its commands elsewhere. */
-  async #checkLayout(): Promise<void> {
-    if (this.client instanceof Cluster) return;
+  async #checkServer(): Promise<void> {
+    // Managed services and ACLs may hide INFO. We then cannot tell, and go on.
+    const info = await this.client.info().catch(() => '');
+    const version = /^redis_version:(\S+)/m.exec(info)?.[1] ?? (await this.#versionFromHello());
+    if (version && isTooOld(version))
+      throw new ConfigError(`is version ${version}; use Redis ${OLDEST_REDIS} or newer, or any Valkey`);
+    const policy = /maxmemory_policy:([\w-]+)/.exec(info)?.[1];
+    if (policy && policy !== 'noeviction')
+      this.log.warn(`Redis may evict queued requests (maxmemory-policy is ${policy}); set it to noeviction`);
+    // One node of a Cluster lets a plain client in, and then redirects most of its commands.
     const probes = ['a', 'b', 'c'].map((slot) => this.client.exists(this.clusterPrefix(slot)));
-    await Promise.all(probes).catch((error: unknown) => {
-      if (messageOf(error).startsWith('MOVED')) throw error;
+    await Promise.all(probes).catch((error: Error) => {
+      if (mistakeBehind(error) ?? !this.connected.value) throw error;
     });
   }
 
-  async #checkEvictionPolicy(): Promise<void> {
-    // Managed services and ACLs may hide INFO; we then cannot tell.
-    const info = await this.client.info('memory').catch(() => '');
-    const policy = /maxmemory_policy:([\w-]+)/.exec(info)?.[1];
-    if (policy && policy !== 'noeviction') {
-      this.log.warn(`Redis may evict queued requests (maxmemory-policy is ${policy}); set it to noeviction`);
-    }
+  async #versionFromHello(): Promise<string | undefined> {
+    const reply: unknown = await this.client.hello().catch(() => []);
+    return Array.isArray(reply) && reply.includes('version')
+      ? String(reply[reply.indexOf('version') + 1])
+      : undefined;
   }
-}
-
-function mistakeBehind(error: Error): string | undefined {
-  if (/sentinels.*(NOAUTH|HELLO must be called|WRONGPASS|invalid password)/s.test(error.message))
-    return 'is a Sentinel that wants another password; put it in REDIS_SENTINEL_PASSWORD';
-  if (error.message.startsWith('MOVED')) return 'is a Cluster; start REDIS_URL with redis+cluster://';
-  if (/NOAUTH|HELLO must be called/.test(error.message))
-    return 'needs a password; put it in REDIS_URL or REDIS_PASSWORD';
-  if (/WRONGPASS|invalid password/.test(error.message)) {
-    return 'rejects our user or password; correct it in REDIS_URL or REDIS_PASSWORD';
-  }
-  if (/DB index is out of range/.test(error.message))
-    return 'has no such database; correct the number in REDIS_URL';
-  if (/cluster support disabled/.test(error.message)) return 'is no Cluster; start REDIS_URL with redis://';
-  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(codeOf(error) ?? '')) {
-    return `has a certificate that we do not trust (${error.message}); pass its authority with --redis-ca-file`;
-  }
-  return undefined;
 }

@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import type { SecureContext } from 'node:tls';
 import { ConfigError } from '../runtime/errors.js';
 
 export interface Endpoint {
@@ -10,8 +11,8 @@ interface Access {
   tls: boolean;
   username?: string;
   password?: string;
-  /** PEM text of the authority to trust instead of the system's. */
-  ca?: string;
+  /** The authority to trust instead of the system's, and our client certificate. */
+  secureContext?: () => SecureContext;
   db: number;
 }
 
@@ -19,7 +20,13 @@ export type RedisAddress = Access &
   (
     | { layout: 'standalone'; endpoints: Endpoint[] }
     | { layout: 'cluster'; endpoints: Endpoint[] }
-    | { layout: 'sentinel'; endpoints: Endpoint[]; master: string; sentinelPassword?: string }
+    | {
+        layout: 'sentinel';
+        endpoints: Endpoint[];
+        master: string;
+        sentinelUsername?: string;
+        sentinelPassword?: string;
+      }
     | { layout: 'socket'; path: string }
   );
 

@@ -8,7 +8,7 @@ import type { WorkQueue } from './work-queue.js';
 export const RETRY: Backoff = { baseMs: 50, maxMs: 5 * 60_000 };
 
 export interface RetryAdvice {
-  /** The far side asked for this much quiet. It holds the whole queue, not just this key. */
+  /** The server asked for this much quiet. It holds the whole queue, not just this key. */
   holdMs?: number;
   /** A lower cap on the back-off, for trouble that is not the key's own. */
   maxMs?: number;
@@ -16,7 +16,7 @@ export interface RetryAdvice {
 
 /**
  * Back-off outside the queue, so that a new event for the key runs at once. The timers are local;
- * if this process goes, the outbox adds the key once the recorded time has passed.
+ * if this process goes, the leader adds the key once the recorded time has passed.
  */
 export class Retries {
   readonly #timers = new Map<string, NodeJS.Timeout>();
@@ -46,7 +46,7 @@ export class Retries {
       holdMs > 0 && this.queue.bull.rateLimit(holdMs),
     ]);
     clearTimeout(this.#timers.get(key));
-    // If Redis is away by then, the outbox takes over.
+    // If Redis is away by then, the leader takes over.
     const retry = (): void => void this.#retry(request, failure).catch(() => undefined);
     if (!this.#closed) this.#timers.set(key, setTimeout(retry, delayMs));
     return failure;
@@ -60,18 +60,20 @@ export class Retries {
 
   async #retry(request: NamespacedName, scheduled: Failure): Promise<void> {
     this.#timers.delete(keyOf(request));
-    const [latest, next = 0] = await Promise.all([
-      this.queue.failures.get(keyOf(request)),
-      this.queue.nextPriority(),
+    const key = keyOf(request);
+    const [latest, hasSnapshot, next = 0] = await Promise.all([
+      this.queue.failures.get(key),
+      this.queue.hasSnapshot(key),
+      this.queue.jobs.nextPriority(),
     ]);
-    // Otherwise the key has run since, here or on another worker.
-    if (latest?.retryAt !== scheduled.retryAt) return;
+    // Either the key has run since, or the leader has taken its snapshot out and will send it again itself.
+    if (latest?.retryAt !== scheduled.retryAt || !hasSnapshot) return;
     // Each failure costs a round, so that keys that keep failing yield to the others.
     await this.queue.add([{ request, priority: next + Math.min(scheduled.attempts + 1, 100) }]);
   }
 }
 
-/** A delay only doubles. Else one refusal after an outage's many capped tries would cost minutes. */
+/** A delay at most doubles. Otherwise the first refusal after an outage's many short tries would wait minutes. */
 function stepAfter(earlier: Failure | undefined): number {
   return earlier?.delayMs ? Math.ceil(Math.log2(earlier.delayMs / RETRY.baseMs)) + 2 : Infinity;
 }

@@ -1,22 +1,22 @@
-import { type Job, Queue } from 'bullmq';
+import type { Queue } from 'bullmq';
+import { Jobs, type NewJob } from './bullmq/jobs.js';
 import { Failures } from './failures.js';
-import { releaseJobless } from './job-repair.js';
 import { rateWindow } from './rate.js';
 import type { RedisConnection } from './redis-connection.js';
 import { keyOf, type NamespacedName } from './request.js';
 
-const QUEUE_NAME = 'requests';
-export const KEPT_JOBS = 1000;
-/** BullMQ keeps a job's priority in the upper half of its score. */
-const SCORES_PER_PRIORITY = 2 ** 32;
+/** How long a standby's "Reconcile now" waits for a leader. */
+const ASKED_MS = 60_000;
 
-export interface Addition {
-  request: NamespacedName;
-  /** Lower runs sooner; from 1. */
-  priority: number;
-  /** Also give this priority to an equal request that is waiting already. */
-  promote?: boolean;
-  /** What the worker is to know. It replaces the key's last one; left out, that one stays. */
+// A counter with no expiry, or of another type, would hold its group for ever, so it is replaced.
+const COUNT_IN_WINDOW = `
+if redis.call('PTTL', KEYS[1]) < 0 or not tonumber(redis.pcall('GET', KEYS[1])) then
+  redis.call('SET', KEYS[1], 0, 'PX', ARGV[1])
+end
+return redis.call('INCR', KEYS[1])`;
+
+export interface Addition extends NewJob {
+  /** What the worker is to know. It replaces the key's last snapshot; left out, that one stays. */
   snapshot?: unknown;
 }
 
@@ -27,10 +27,13 @@ export interface QueueCounts {
 
 /** One cluster's requests in Redis. Equal requests merge, and one added during its run runs once more. */
 export class WorkQueue {
+  readonly jobs: Jobs;
+  /** BullMQ's own object, for its public methods and for bull-board. */
   readonly bull: Queue<NamespacedName>;
   readonly failures: Failures;
   readonly prefix: string;
   readonly #snapshots: string;
+  readonly #asked: string;
 
   constructor(
     readonly connection: RedisConnection,
@@ -38,47 +41,41 @@ export class WorkQueue {
   ) {
     this.prefix = connection.clusterPrefix(cluster);
     this.#snapshots = `${this.prefix}:snapshots`;
+    this.#asked = `${this.prefix}:asked`;
     this.failures = new Failures(connection.client, `${this.prefix}:failures`);
-    this.bull = new Queue(QUEUE_NAME, {
-      connection: connection.client,
-      prefix: this.prefix,
-      skipWaitingForReady: true,
-      skipVersionCheck: true,
-      skipMetasUpdate: true,
-      defaultJobOptions: { removeOnComplete: KEPT_JOBS, removeOnFail: KEPT_JOBS, stackTraceLimit: 0 },
-    });
-    this.bull.on('error', () => undefined); // The connection reports these.
+    this.jobs = new Jobs(connection, this.prefix);
+    this.bull = this.jobs.bull;
   }
 
   /** One round trip: commands on a connection keep their order, so snapshots land before their jobs. */
   async add(additions: Addition[]): Promise<void> {
+    if (additions.length === 0) return;
     const snapshots = additions.flatMap(({ request, snapshot }) =>
       snapshot === undefined ? [] : [keyOf(request), JSON.stringify(snapshot)],
     );
     this.connection.gather();
-    const [, jobs] = await Promise.all([
+    await Promise.all([
       snapshots.length > 0 ? this.connection.client.hset(this.#snapshots, ...snapshots) : undefined,
-      this.bull.addBulk(
-        additions.map(({ request, priority }) => ({
-          name: request.name,
-          data: request,
-          opts: { priority, deduplication: { id: keyOf(request), keepLastIfActive: true } },
-        })),
-      ),
+      this.jobs.add(additions),
     ]);
-    const promotions = additions.flatMap(({ promote, priority }, at) =>
-      promote ? [reprioritize(jobs[at], priority)] : [],
-    );
-    await Promise.all(promotions);
   }
 
   snapshot(key: string): Promise<string | null> {
     return this.connection.client.hget(this.#snapshots, key);
   }
 
-  /** Drops what is stored for these keys. A job that is left finds no snapshot, and does nothing. */
+  async hasSnapshot(key: string): Promise<boolean> {
+    return (await this.connection.client.hexists(this.#snapshots, key)) === 1;
+  }
+
+  /** A job that is left finds no snapshot, and does nothing. */
+  async dropSnapshots(keys: string[]): Promise<void> {
+    if (keys.length > 0) await this.connection.client.hdel(this.#snapshots, ...keys);
+  }
+
+  /** Drops the snapshots and the failures of these keys. */
   async forget(keys: string[]): Promise<void> {
-    await Promise.all([this.connection.client.hdel(this.#snapshots, ...keys), this.failures.clear(keys)]);
+    await Promise.all([this.dropSnapshots(keys), this.failures.clear(keys)]);
   }
 
   /** Every key that has a snapshot or a failure. */
@@ -87,9 +84,39 @@ export class WorkQueue {
     return (await Promise.all([client.hkeys(this.#snapshots), client.hkeys(this.failures.redisKey)])).flat();
   }
 
-  /** Those of `keys` that are neither waiting nor running. */
-  withoutJob(keys: string[]): Promise<string[]> {
-    return releaseJobless(this.connection.client, this.bull.toKey(''), keys);
+  /** Frees the queue's memory, history included. Only running jobs and a pause stay. */
+  async clear(): Promise<void> {
+    await Promise.all([
+      this.connection.client.del(this.#snapshots, this.failures.redisKey),
+      this.jobs.clear(),
+    ]);
+  }
+
+  /** Deletes the queue's keys that have the wrong type. The leader then sends their requests again. */
+  async repair(thorough: boolean): Promise<void> {
+    const { connection } = this;
+    connection.gather();
+    await Promise.all([
+      connection.dropUnless('hash', this.#snapshots),
+      connection.dropUnless('hash', this.failures.redisKey),
+      connection.dropUnless('set', this.#asked),
+      this.jobs.repair(thorough),
+    ]);
+  }
+
+  /** Rejects if Redis refuses writes. The leader would not notice otherwise, while it has nothing to add. */
+  async checkWritable(): Promise<void> {
+    await this.connection.client.set(`${this.prefix}:probe`, '', 'PX', 1);
+  }
+
+  /** Leaves a name for the leader to reconcile. Equal names merge. */
+  async ask(name: string): Promise<void> {
+    const { client } = this.connection;
+    await Promise.all([client.sadd(this.#asked, name), client.pexpire(this.#asked, ASKED_MS)]);
+  }
+
+  takeAsked(): Promise<string[]> {
+    return this.connection.client.spop(this.#asked, 1000);
   }
 
   isPaused(): Promise<boolean> {
@@ -97,29 +124,8 @@ export class WorkQueue {
   }
 
   async counts(): Promise<QueueCounts> {
-    const {
-      waiting = 0,
-      prioritized = 0,
-      active = 0,
-    } = await this.bull.getJobCounts('waiting', 'prioritized', 'active');
-    return { waiting: waiting + prioritized, running: active };
-  }
-
-  /** The priority of the request that is next in line, if any waits. */
-  async nextPriority(): Promise<number | undefined> {
-    const [, score] = await this.connection.client.zrange(
-      this.bull.toKey('prioritized'),
-      0,
-      '0',
-      'WITHSCORES',
-    );
-    return score === undefined ? undefined : Math.floor(Number(score) / SCORES_PER_PRIORITY);
-  }
-
-  /** Lowers the priority number of every waiting request by the same amount. */
-  async shiftPriorities(by: number): Promise<void> {
-    const jobs = await this.bull.getPrioritized(0, -1);
-    await Promise.all(jobs.map((job) => reprioritize(job, Math.max(1, job.priority - by))));
+    const counts = await this.bull.getJobCounts('waiting', 'prioritized', 'active');
+    return { waiting: (counts.waiting ?? 0) + (counts.prioritized ?? 0), running: counts.active ?? 0 };
   }
 
   /** Overrides the workers' own limits; `undefined` gives them back. */
@@ -132,17 +138,12 @@ export class WorkQueue {
   async admit(group: string, perSecond: number): Promise<boolean> {
     const key = this.connection.key(`group:${encodeURIComponent(group)}`);
     const windowMs = Math.ceil(Math.max(1000, 1000 / perSecond));
-    const replies = await this.connection.client.multi().set(key, 0, 'PX', windowMs, 'NX').incr(key).exec();
-    // One spare, because runs that are spaced evenly straddle the window's edges.
-    return Number(replies?.[1]?.[1]) <= Math.ceil(perSecond) + 1;
+    const count = await this.connection.client.eval(COUNT_IN_WINDOW, 1, key, windowMs);
+    // One spare, because runs that are spaced evenly can fall on both edges of a window.
+    return Number(count) <= Math.ceil(perSecond) + 1;
   }
 
   close(): Promise<void> {
     return this.bull.close();
   }
-}
-
-async function reprioritize(job: Job | undefined, priority: number): Promise<void> {
-  // It may have run and been removed since; its order no longer matters then.
-  await job?.changePriority({ priority }).catch(() => undefined);
 }

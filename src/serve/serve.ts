@@ -9,6 +9,7 @@ import { Metrics } from '../telemetry/registry.js';
 import { type Health, openRoutes } from '../web/open-routes.js';
 import { withServer } from '../web/server.js';
 import type { ServeConfig } from './config.js';
+import { PrefixGuard } from './prefix-guard.js';
 import type { Role, RoleContext } from './role.js';
 import { Watcher } from './watcher.js';
 import { Worker } from './worker.js';
@@ -67,6 +68,13 @@ async function runRoles(
   const context = { ...shared, health };
   const watcher = watch ? new Watcher(context) : undefined;
   const roles: Role[] = [...(watcher ? [watcher] : []), ...(work ? [new Worker(context, !watch)] : [])];
+  const guard =
+    redis &&
+    new PrefixGuard(redis, {
+      client: fleet.local.client,
+      systemNamespace: config.systemNamespace,
+      leaseUid: watcher && (() => watcher.leaseUid),
+    });
   const runCluster: ClusterTask = (cluster, signal) =>
     metrics.during(cluster, () =>
       runTogether(
@@ -76,6 +84,7 @@ async function runRoles(
     );
   const tasks: Task[] = [
     async (signal) => redis?.watchOver(signal),
+    async (signal) => guard?.run(signal),
     (signal) => fleet.run(runCluster, signal),
     ...roles.map(
       (role): Task =>
@@ -109,8 +118,7 @@ function healthOf(
     problems: () => [
       ...new Set([
         ...(signal.aborted ? ['shutting down'] : []),
-        ...(redis && !redis.connected.value ? [redis.problem.message ?? 'not connected to Redis'] : []),
-        ...(redis?.connected.value && redis.refusal.message ? [redis.refusal.message] : []),
+        ...(redis?.trouble ? [redis.trouble] : []),
         ...fleet.informerSet.problems(),
         ...roles().flatMap((role) => role.ownProblems()),
       ]),

@@ -12,9 +12,10 @@ import { Flag } from '../runtime/flag.js';
 import { runTogether, sleep } from '../runtime/lifecycle.js';
 import { fleetMetrics } from '../telemetry/fleet-metrics.js';
 import { type WatcherCounters, watcherMetrics } from '../telemetry/watcher-metrics.js';
+import { LEASE_NAME } from './lease.js';
 import type { Role, RoleContext } from './role.js';
-
-const LEASE_NAME = 'gateway-reconciler';
+import { arrangeSuccession } from './succession.js';
+import { WorkerWatch } from './worker-watch.js';
 
 /** Keeps every cluster's caches warm, and enqueues from them while it holds the Lease. */
 export class Watcher implements Role, FleetState {
@@ -41,7 +42,11 @@ export class Watcher implements Role, FleetState {
     if (dryRun) this.#leading.set(true);
     this.#localCache = this.#newCache(fleet.local);
     const policies = this.#localCache.informerSet.add(POLICIES, 'optional');
-    this.#policies = new TenantPolicies(fleet.local.client, policies, { dryRun, log });
+    this.#policies = new TenantPolicies(fleet.local.client, policies, {
+      dryRun,
+      log,
+      tenantsInUse: () => this.#tenantsInUse(),
+    });
     this.#countersFor = watcherMetrics(metrics, this, LEASE_NAME);
     fleetMetrics(metrics, this);
   }
@@ -51,6 +56,14 @@ export class Watcher implements Role, FleetState {
     const holder = this.#elector?.holderIsStale ? undefined : this.#elector?.holder;
     // The Lease still names us after we have stepped down in an outage.
     return holder === this.identity ? undefined : holder;
+  }
+
+  get leaseUid(): string | undefined {
+    return this.#elector?.metadata?.uid;
+  }
+
+  get policiesKnown(): boolean {
+    return this.#policies.known.value;
   }
 
   get redisRefusal(): string | undefined {
@@ -75,13 +88,24 @@ export class Watcher implements Role, FleetState {
   }
 
   isPaused(tenant: string): boolean {
-    return this.#policies.isPaused(tenant);
+    return this.#policies.ruleOf(tenant)?.paused ?? false;
+  }
+
+  reconcileNow(cluster: string, gateway: string): boolean {
+    const dispatcher = this.#dispatchers.get(cluster);
+    dispatcher?.reconcileNow(gateway);
+    return dispatcher !== undefined;
   }
 
   report(): WatcherReport {
     const clusters = Array.from(
       this.#dispatchers,
-      ([name, { held, oldestMs }]) => [name, { held, oldestMs }] as const,
+      ([
+        name,
+        {
+          scheduler: { held, waiting, oldestMs },
+        },
+      ]) => [name, { held, waiting, oldestMs }] as const,
     );
     return {
       leading: this.#leading.value,
@@ -100,7 +124,7 @@ export class Watcher implements Role, FleetState {
       ...this.#localCache.problems(),
       this.#policies.known.value ? undefined : 'tenant policies are not listed yet',
       this.#elector?.problem.message ?? (this.leader ? undefined : 'no leader is elected yet'),
-      this.#dispatchers.get(LOCAL_CLUSTER)?.problem,
+      this.#dispatchers.get(LOCAL_CLUSTER)?.outbox?.problem,
     ];
     return problems.filter((problem) => problem !== undefined);
   }
@@ -114,6 +138,7 @@ export class Watcher implements Role, FleetState {
   run(parent: AbortSignal): Promise<void> {
     return runTogether(parent, [
       async (signal) => this.#elector?.run(signal),
+      async (signal) => this.#arrangeSuccession(signal),
       async (signal) => this.boards?.watchers.announce(this.identity, () => this.report(), signal),
       (signal) =>
         this.#leading.whileSet(signal, (term) =>
@@ -145,8 +170,10 @@ export class Watcher implements Role, FleetState {
   }
 
   async #dispatch(cluster: WatchedCluster, counters: WatcherCounters, signal: AbortSignal): Promise<void> {
-    const dispatcher = new Dispatcher(cluster, cluster.cache, this.#policies, {
+    const workers = this.boards && new WorkerWatch(this.boards.workers, cluster);
+    const dispatcher: Dispatcher = new Dispatcher(cluster, cluster.cache, this.#policies, {
       rateLimit: this.context.config.rateLimit,
+      readWorkers: async () => workers?.inform(dispatcher.scheduler),
       onAdded: (count) => counters.added(count),
       onEvaluated: ({ cause, writes, wasDue }) => {
         if (cause === 'resync' && writes.length > 0 && !wasDue) counters.repaired();
@@ -158,6 +185,25 @@ export class Watcher implements Role, FleetState {
     });
     this.#dispatchers.set(cluster.name, dispatcher);
     await dispatcher.run(signal).finally(() => this.#dispatchers.delete(cluster.name));
+  }
+
+  async #arrangeSuccession(signal: AbortSignal): Promise<void> {
+    const { config, fleet, log } = this.context;
+    if (!this.#elector || !this.boards) return;
+    const options = {
+      client: fleet.local.client,
+      namespace: config.systemNamespace,
+      identity: this.identity,
+      log,
+    };
+    await arrangeSuccession(this.#elector, this.boards.watchers, options, signal);
+  }
+
+  #tenantsInUse(): { tenants: Set<string>; complete: boolean } {
+    const tenants = new Set<string>();
+    for (const { cache } of this.#clusters.values())
+      for (const { spec } of cache.informers.gateways.values()) tenants.add(spec.tenant);
+    return { tenants, complete: this.allSynced };
   }
 
   async #resyncPeriodically(cache: ClusterCache, signal: AbortSignal): Promise<void> {
@@ -181,7 +227,10 @@ export class Watcher implements Role, FleetState {
       });
     fleet.broken.forEach(report);
     fleet.breakages.add(report, signal);
-    await removeKeysOfFormerMembers(fleet.secrets, redis, log, signal);
+    const { secrets } = fleet;
+    await redis.ownsPrefix.whileSet(signal, (owning) =>
+      removeKeysOfFormerMembers(secrets, redis, log, owning),
+    );
   }
 
   #newCache({ name, client, mode, log }: Cluster): ClusterCache {

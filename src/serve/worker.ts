@@ -5,6 +5,8 @@ import { WorkMeter } from '../telemetry/work-meter.js';
 import { adviseRetry, type JobResult, runJob } from '../worker/job.js';
 import { ApiProbe } from '../kube/api-probe.js';
 import { Consumer, type Run } from '../queue/consumer.js';
+import type { WorkQueue } from '../queue/work-queue.js';
+import { PauseCheck } from '../tenants/pause-check.js';
 import { runTogether } from '../runtime/lifecycle.js';
 import type { Log } from '../runtime/log.js';
 import { workerMetrics } from '../telemetry/worker-metrics.js';
@@ -16,8 +18,9 @@ export class Worker implements Role {
   readonly #clusters = new Map<string, { consumer: Consumer<JobResult>; meter: WorkMeter; mode: Mode }>();
   readonly #recorderFor: ReturnType<typeof workerMetrics>;
   readonly #rateLimit: number;
-  /** Only where no watcher in this process knows already how the API server is. */
+  /** Absent if this process has a watcher, whose watches show already whether the API server is up. */
   readonly #probe: ApiProbe | undefined;
+  readonly #pauses: PauseCheck;
   #total = 0;
 
   constructor(
@@ -26,6 +29,7 @@ export class Worker implements Role {
   ) {
     this.#recorderFor = workerMetrics(context.metrics);
     this.#rateLimit = context.config.rateLimit ?? DEFAULT_RATE_LIMIT;
+    this.#pauses = new PauseCheck(context.fleet.local.client);
     this.#probe = alone ? new ApiProbe(context.fleet.local.client, context.fleet.local.log) : undefined;
   }
 
@@ -49,8 +53,16 @@ export class Worker implements Role {
     ]);
   }
 
-  async runCluster({ name, queue, client, events, mode, log }: Cluster, signal: AbortSignal): Promise<void> {
-    if (!queue) return;
+  async runCluster(cluster: Cluster, signal: AbortSignal): Promise<void> {
+    const { queue } = cluster;
+    await queue?.connection.ownsPrefix.whileSet(signal, (owning) => this.#consume(cluster, queue, owning));
+  }
+
+  async #consume(
+    { name, client, events, mode, log }: Cluster,
+    queue: WorkQueue,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { identity, concurrency, shutdownGraceMs, namespace, settings } = this.context.config;
     const meter = new WorkMeter();
     const record = this.#recorderFor(name);
@@ -60,9 +72,16 @@ export class Worker implements Role {
       rateLimit: this.#rateLimit,
       graceMs: shutdownGraceMs,
       log,
-      handle: (request, snapshot, cancelled) =>
-        runJob(request, snapshot, { client, events, mode, queue, namespace, settings }, cancelled),
-      putOff: ({ outcome }) => outcome === 'held',
+      handle: (request, snapshot, cancelled, late) => {
+        const isPaused = late ? (tenant: string) => this.#pauses.isPaused(tenant, cancelled) : undefined;
+        return runJob(
+          request,
+          snapshot,
+          { client, events, mode, queue, namespace, settings, isPaused },
+          cancelled,
+        );
+      },
+      putOff: ({ outcome }) => outcome === 'held' || outcome === 'skipped',
       advise: adviseRetry,
       onRun: (run) => {
         this.#total++;

@@ -17,6 +17,8 @@ export interface FleetState {
   readonly boards: Boards | undefined;
   /** Whether every cluster has synced, which a broken member has not. Never waits. */
   readonly allSynced: boolean;
+  /** Whether `isPaused` can be trusted yet. */
+  readonly policiesKnown: boolean;
   /** The lines of this process's /readyz. */
   problems(): string[];
   clusters(): WatchedCluster[];
@@ -24,6 +26,8 @@ export interface FleetState {
   brokenMembers(): { name: string; problem: string }[];
   /** Whether a TenantPolicy holds this tenant's writes. */
   isPaused(tenant: string): boolean;
+  /** Schedules a run for the gateway. False if this watcher is not the one that schedules the cluster. */
+  reconcileNow(cluster: string, gateway: string): boolean;
   /** This watcher's report, which is fresher than its copy in Redis. */
   report(): WatcherReport;
 }

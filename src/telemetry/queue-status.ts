@@ -2,14 +2,14 @@ import { rateWindow } from '../queue/rate.js';
 import type { QueueCounts, WorkQueue } from '../queue/work-queue.js';
 import type { FleetState, WatchedCluster } from './fleet-state.js';
 import type { WatcherReport, WorkerReport } from './reports.js';
-import { modeMismatch } from './worker-fit.js';
+import { modeMismatch, workerProblem } from './worker-fit.js';
 
 /** Running at this share of the limit, more workers would not help. */
 const NEAR_LIMIT = 0.85;
 
 export interface ClusterQueueStatus extends QueueCounts {
   cluster: string;
-  /** Kept outside the queue by tenant policies. */
+  /** Kept back by tenant policies, or until workers of an older version are gone. */
   held: number;
   /** Backing off after a failure. */
   failing: number;
@@ -21,6 +21,8 @@ export interface ClusterQueueStatus extends QueueCounts {
   limited: boolean;
   /** Names the workers that are in status mode while the watcher is in full mode. */
   modeMismatch: string | undefined;
+  /** Why else the workers that run leave requests waiting. */
+  workerProblem: string | undefined;
 }
 
 export interface QueueStatus {
@@ -35,8 +37,10 @@ export interface QueueStatus {
   watchers: Map<string, WatcherReport>;
 }
 
-/** Rejects while Redis is away. */
+/** Rejects while Redis is away, or its keys are another installation's. */
 export async function readQueueStatus(state: FleetState): Promise<QueueStatus> {
+  const taken = state.clusters()[0]?.queue?.connection.prefixTaken.error;
+  if (taken) throw taken;
   const [workers = new Map<string, WorkerReport>(), watchers = new Map<string, WatcherReport>()] =
     await Promise.all([state.boards?.workers.read(), state.boards?.watchers.read()]);
   watchers.set(state.identity, state.report());
@@ -74,19 +78,20 @@ async function readCluster(
   ]);
   // The limiter's windows are short, so one look can fall between two full ones.
   const pace = sum(workers.map((each) => each.clusters[cluster]?.runsPerSecond ?? 0));
-  const limited =
-    counts.waiting > 0 && !paused && (blockedMs > 0 || pace >= NEAR_LIMIT * (rateLimit ?? Infinity));
-  const { held = 0, oldestMs = 0 } = leader?.clusters[cluster] ?? {};
+  const { held = 0, waiting: outside = 0, oldestMs = 0 } = leader?.clusters[cluster] ?? {};
+  const waiting = counts.waiting + outside;
   return {
     cluster,
-    ...counts,
+    waiting,
+    running: counts.running,
     held,
     failing,
     oldestMs,
     paused,
     rateLimit,
-    limited,
+    limited: waiting > 0 && !paused && (blockedMs > 0 || pace >= NEAR_LIMIT * (rateLimit ?? Infinity)),
     modeMismatch: modeMismatch({ name: cluster, mode }, reports),
+    workerProblem: workerProblem(cluster, { held, oldestMs }, reports),
   };
 }
 

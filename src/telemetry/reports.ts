@@ -24,12 +24,20 @@ export interface WorkerReport {
   clusters: Record<string, (WorkTally & { mode?: Mode }) | undefined>;
 }
 
+/** What the leader keeps outside Redis for one cluster. */
+interface LeaderTally {
+  held: number;
+  /** Requests that wait for a place in Redis. Version 0.1 has none. */
+  waiting?: number;
+  oldestMs: number;
+}
+
 export interface WatcherReport {
   leading: boolean;
   /** Set if this watcher overrides the workers' limits. */
   rateLimit?: number;
   /** From the leader alone. */
-  clusters: Record<string, { held: number; oldestMs: number } | undefined>;
+  clusters: Record<string, LeaderTally | undefined>;
 }
 
 export interface Boards {

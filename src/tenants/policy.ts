@@ -9,6 +9,10 @@ export interface TenantPolicy extends KubeObject {
   status?: { conditions?: Condition[]; observedGeneration?: number };
 }
 
+export function isPausedBy({ metadata, spec }: TenantPolicy): boolean {
+  return Boolean(spec?.paused) && !metadata.deletionTimestamp;
+}
+
 export const POLICIES: Collection<TenantPolicy> = {
   apiVersion: 'gateway-reconciler.dev/v1alpha1',
   kind: 'TenantPolicy',
@@ -23,6 +27,7 @@ export const POLICY_CRD = defineCrd({
     { name: 'Paused', type: 'boolean', jsonPath: '.spec.paused' },
     { name: 'Rate limit', type: 'number', jsonPath: '.spec.rateLimit' },
     ...READY_COLUMNS,
+    { name: 'Matched', jsonPath: '.status.conditions[?(@.type=="Matched")].status' },
   ],
   spec: object({
     paused: {

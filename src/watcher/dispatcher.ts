@@ -1,118 +1,118 @@
+import { setImmediate as yieldToEvents } from 'node:timers/promises';
+import type { Cluster } from '../clusters/fleet.js';
+import type { Cause } from '../gateway/cause.js';
+import { nextDeadline } from '../providers/providers.js';
+import { untilAborted } from '../runtime/lifecycle.js';
+import type { TenantPolicies } from '../tenants/tenant-policies.js';
 import type { ClusterCache } from './cluster-cache.js';
 import { type Evaluation, GatewayController } from './controller.js';
+import { Deadlines } from './deadlines.js';
 import { DryRunLog } from './dry-run.js';
+import { Outbox, type OutboxOptions } from './outbox.js';
 import { ReadinessEvents } from './readiness-events.js';
-import { Outbox, type RequestSink } from '../queue/outbox.js';
-import { messageOf } from '../runtime/errors.js';
-import { runTogether } from '../runtime/lifecycle.js';
-import type { Cluster } from '../clusters/fleet.js';
-import { Supervisor } from '../runtime/supervisor.js';
-import { TenantGate, type TenantRule } from '../tenants/tenant-gate.js';
-import type { TenantPolicies } from '../tenants/tenant-policies.js';
-import { TenantViews } from './tenant-views.js';
+import { Scheduler } from './scheduler.js';
 
-export interface DispatcherOptions {
-  /** Given, it overrides the workers' own limits. */
-  rateLimit: number | undefined;
-  onAdded: (count: number) => void;
-  onEvaluated: (evaluation: Evaluation) => void;
+/** How many gateways a pass plans before it lets fresh events in. */
+const PASS_CHUNK = 100;
+
+export interface DispatcherOptions extends Pick<OutboxOptions, 'rateLimit' | 'onAdded' | 'readWorkers'> {
+  onEvaluated?: (evaluation: Evaluation) => void;
 }
 
-const NOWHERE: RequestSink = { put: () => undefined, withdraw: () => undefined };
+type Policies = Pick<TenantPolicies, 'ruleOf' | 'ruleChanges' | 'started' | 'startsAndStops'>;
 
-/** The leader's work for one synced cluster: the default controller, each tenant's own, and their outbox. */
+/** The leader's work for one synced cluster: it passes each event to the controller of the gateway's tenant. */
 export class Dispatcher {
-  readonly #outbox: Outbox | undefined;
+  readonly scheduler: Scheduler;
+  /** Absent in a dry run. */
+  readonly outbox: Outbox | undefined;
   readonly #observer: ReadinessEvents | DryRunLog | undefined;
-  readonly #gates = new Set<TenantGate>();
-  /** Those that are meant to keep up: a paused or capped tenant's wait says nothing about the queue. */
-  readonly #controllers = new Set<GatewayController>();
+  readonly #defaultController: GatewayController;
+  readonly #tenantControllers = new Map<string, GatewayController>();
+  readonly #deadlines = new Deadlines((name) => this.#evaluate(name, 'deadline', false));
 
   constructor(
     private readonly cluster: Cluster,
     private readonly cache: ClusterCache,
-    private readonly policies: TenantPolicies,
+    private readonly policies: Policies,
     private readonly options: DispatcherOptions,
   ) {
     const { queue, mode, events, log } = cluster;
-    this.#outbox = queue && new Outbox(queue, { ...options, log });
+    this.scheduler = new Scheduler({
+      ruleOf: (tenant) => policies.ruleOf(tenant),
+      onLost: (name) => this.#evaluate(name, 'lost', true),
+    });
+    const { namespace } = cache.options;
+    const onAsked = (name: string): void => this.reconcileNow(name);
+    this.outbox = queue && new Outbox(this.scheduler, queue, { ...options, namespace, onAsked, log });
     if (!queue) this.#observer = new DryRunLog(log);
     else if (mode === 'full')
       this.#observer = new ReadinessEvents(events, cache.informers.gateways.collection);
+    this.#defaultController = this.#newController();
   }
 
-  get problem(): string | undefined {
-    return this.#outbox?.problem;
+  /** Has a worker read the gateway's live objects, even if nothing seems due. */
+  reconcileNow(name: string): void {
+    this.#evaluate(name, 'manual', false);
   }
 
-  /** Requests that tenant policies keep outside the queue. */
-  get held(): number {
-    return [...this.#gates].reduce((sum, gate) => sum + gate.held, 0);
+  async run(signal: AbortSignal): Promise<void> {
+    const { cache, policies } = this;
+    for (const tenant of policies.started) this.#followPolicy(tenant, signal);
+    policies.startsAndStops.add((tenant) => this.#followPolicy(tenant, signal), signal);
+    policies.ruleChanges.add((tenant) => void this.#pass('policy', signal, tenant), signal);
+    cache.requests.add((name, cause) => this.#evaluate(name, cause, cause === 'resync'), signal);
+    cache.invalidations.add((cause) => void this.#pass(cause, signal), signal);
+    void this.#pass('start', signal);
+    await (this.outbox?.run(signal) ?? untilAborted(signal));
+    const parts = [
+      this.#defaultController,
+      ...this.#tenantControllers.values(),
+      this.#deadlines,
+      this.scheduler,
+    ];
+    for (const part of parts) part.close();
   }
 
-  /** How long the oldest due gateway has waited. */
-  get oldestMs(): number {
-    const now = Date.now();
-    return Math.max(
-      0,
-      ...[...this.#controllers].map((controller) => now - (controller.oldestDueSince ?? now)),
-    );
+  #followPolicy(tenant: string, signal: AbortSignal): void {
+    const running = this.#tenantControllers.get(tenant);
+    if (this.policies.started.has(tenant)) {
+      this.#tenantControllers.set(tenant, running ?? this.#newController());
+    } else if (running) {
+      running.close();
+      this.#tenantControllers.delete(tenant);
+      // The default controller takes over any repair that the tenant's own had put off.
+      void this.#pass('policy', signal, tenant);
+    }
   }
 
-  run(parent: AbortSignal): Promise<void> {
-    return runTogether(parent, [
-      (signal) => this.#runControllers(signal),
-      async (signal) => this.#outbox?.run(signal),
-    ]);
+  /** Plans every gateway, or every gateway of one tenant. */
+  async #pass(cause: Cause, signal: AbortSignal, tenant?: string): Promise<void> {
+    const names = this.cache.names().filter((name) => !tenant || this.cache.tenantOf(name) === tenant);
+    // These passes bring no news for a gateway that is due already, and must not cut its back-off short.
+    const skipsDue = cause === 'start' || cause === 'resync';
+    for (const [at, name] of names.entries()) {
+      if (at % PASS_CHUNK === PASS_CHUNK - 1) await yieldToEvents();
+      if (signal.aborted) return;
+      if (!skipsDue || !this.scheduler.isDue(name)) this.#evaluate(name, cause, true);
+    }
   }
 
-  async #runControllers(signal: AbortSignal): Promise<void> {
-    const views = new TenantViews(this.cache, (tenant) => this.policies.governs(tenant), signal);
-    const tenants = new Supervisor<TenantRule>({
-      run: (tenant, rule, scope) => this.#runController(views, tenant, rule, scope),
-      onFailure: (tenant, error) =>
-        this.cluster.log.error(`the tenant's controller failed: ${messageOf(error)}`, { tenant }),
-    });
-    const follow = (tenant: string): void => {
-      const rule = this.policies.ruleOf(tenant);
-      if (rule) tenants.start(tenant, rule);
-      else void tenants.stop(tenant);
+  #evaluate(name: string, cause: Cause, background: boolean): void {
+    const controller = this.#tenantControllers.get(this.cache.tenantOf(name) ?? '');
+    (controller ?? this.#defaultController).evaluate(name, cause, background);
+  }
+
+  #newController(): GatewayController {
+    const onEvaluated = (evaluation: Evaluation): void => {
+      const { name, cause, observation, writes } = evaluation;
+      this.#deadlines.set(name, observation && nextDeadline(observation));
+      const paused = observation && this.policies.ruleOf(observation.gateway.spec.tenant)?.paused;
+      if (!paused) this.#observer?.note(evaluation);
+      // A write that does not stick may mean that the CRD has changed, and we may lack the right to watch CRDs.
+      if (cause === 'lost' && writes.length > 0) this.cache.schema.markStale();
+      this.options.onEvaluated?.(evaluation);
     };
-    this.policies.tenants().forEach(follow);
-    const governed = new Set(this.policies.tenants().filter((tenant) => this.policies.governs(tenant)));
-    this.policies.changes.add((tenant) => {
-      follow(tenant);
-      // Most changes move no gateway, and looking costs a pass over all of them.
-      if (governed.has(tenant) === this.policies.governs(tenant)) return;
-      if (!governed.delete(tenant)) governed.add(tenant);
-      views.reassign();
-    }, signal);
-    await this.#runController(views, undefined, undefined, signal).finally(() => tenants.close());
-  }
-
-  async #runController(
-    views: TenantViews,
-    tenant: string | undefined,
-    rule: TenantRule | undefined,
-    signal: AbortSignal,
-  ): Promise<void> {
-    const sink = this.#outbox ?? NOWHERE;
-    const gate = rule && new TenantGate(rule, sink);
-    const controller = new GatewayController(views.open(tenant, signal), gate ?? sink, {
-      namespace: this.cache.options.namespace,
-      tenantRate: rule?.rateLimit,
-      log: this.cluster.log,
-      onEvaluated: (evaluation) => {
-        if (!rule?.paused) this.#observer?.note(evaluation);
-        // A write that does not stick may mean a new CRD, where we may not watch those.
-        if (evaluation.cause === 'lost') this.cache.schema.markStale();
-        this.options.onEvaluated(evaluation);
-      },
-    });
-    if (gate) this.#gates.add(gate);
-    if (!rule?.paused && !rule?.rateLimit) this.#controllers.add(controller);
-    await Promise.all([controller.run(signal), gate?.run(signal)]);
-    if (gate) this.#gates.delete(gate);
-    this.#controllers.delete(controller);
+    return new GatewayController(this.cache, this.scheduler, { log: this.cluster.log, onEvaluated });
   }
 }

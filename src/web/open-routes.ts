@@ -28,7 +28,7 @@ export function openRoutes(health: Health, registry: Registry, state: FleetState
     readQueueStatus(state).then(
       ({ backlog, runnable }) => c.json({ backlog, runnable }),
       // Not zero: an autoscaler would take that for "nothing to do".
-      () => c.json({ error: 'Redis is away, so the backlog is unknown' }, 503),
+      () => c.json({ error: 'the backlog is unknown, since Redis cannot be used; /readyz says why' }, 503),
     ),
   );
 }

@@ -1,4 +1,4 @@
-import { ApiError, hasStatus, UnreachableError } from '../kube/errors.js';
+import { ApiError, hasStatus, isOutage } from '../kube/errors.js';
 import type { NamespacedName } from '../queue/request.js';
 import type { RetryAdvice } from '../queue/retries.js';
 import type { WorkQueue } from '../queue/work-queue.js';
@@ -6,9 +6,18 @@ import { RECONNECT } from '../runtime/backoff.js';
 import { reconcile, type ReconcileContext } from './reconcile.js';
 import { type Cause, parseSnapshot } from './snapshot.js';
 
+/** No event tells us when the cause of a refusal, such as a taken nodePort or a missing right, has gone. */
+const REFUSAL_MAX_MS = 30_000;
+
+interface JobContext extends ReconcileContext {
+  queue: WorkQueue;
+  /** Given for a request that has waited, as its tenant may have been paused while no leader could recall it. */
+  isPaused?: (tenant: string) => Promise<boolean>;
+}
+
 /** What a finished job shows. This is stored data: only add optional fields. */
 export interface JobResult {
-  /** `skipped`: no longer due, or its snapshot is lost. `held`: over its tenant's limit. */
+  /** `skipped`: no longer due, or its snapshot is lost. `held`: its tenant is paused, or over its limit. */
   outcome: 'written' | 'unchanged' | 'skipped' | 'held';
   cause?: Cause;
   changes?: string[];
@@ -20,12 +29,13 @@ export interface JobResult {
 export async function runJob(
   request: NamespacedName,
   stored: string | null,
-  context: ReconcileContext & { queue: WorkQueue },
+  context: JobContext,
   signal: AbortSignal,
 ): Promise<JobResult> {
   const snapshot = parseSnapshot(stored, request);
   if (!snapshot) return { outcome: 'skipped' };
   const { cause, tenantRate, dueSince, observation } = snapshot;
+  if (await context.isPaused?.(observation.gateway.spec.tenant)) return { outcome: 'held', cause };
   // The watcher paces a capped tenant; this catches what piled up in the queue, and retries.
   if (tenantRate && !(await context.queue.admit(observation.gateway.spec.tenant, tenantRate))) {
     return { outcome: 'held', cause };
@@ -39,7 +49,6 @@ export function adviseRetry(error: unknown): RetryAdvice {
   if (error instanceof ApiError && error.status === 429)
     return { holdMs: error.retryAfterMs ?? 1000, maxMs: RECONNECT.maxMs };
   // An outage is not this gateway's fault, and must not cost it minutes once it is over.
-  // A 500 is how the API server says that etcd, or an admission webhook, is away.
-  const outage = error instanceof UnreachableError || hasStatus(error, 401, 500, 502, 503, 504);
-  return outage ? { maxMs: RECONNECT.maxMs } : {};
+  if (isOutage(error) || hasStatus(error, 401)) return { maxMs: RECONNECT.maxMs };
+  return error instanceof ApiError ? { maxMs: REFUSAL_MAX_MS } : {};
 }

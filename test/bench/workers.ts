@@ -25,11 +25,12 @@ export async function workers({ perWorker, rounds }) {
   const connection = new RedisConnection(parseRedisUrl(redis.url), 'gateway-reconciler', captureLog().log);
   const queue = new WorkQueue(connection, 'local');
   const load = new Load(cluster);
+  let watcher;
 
   async function drain(count) {
     await queue.bull.pause();
     const sent = await load.send(load.names.slice(0, count));
-    await until('the backlog', async () => (await queue.counts()).waiting === count);
+    await until('the backlog', async () => (await watcher.json('/api/backlog')).backlog === count);
     const startedAt = performance.now();
     await queue.bull.resume();
     await arrivalOf(sent);
@@ -50,7 +51,8 @@ export async function workers({ perWorker, rounds }) {
     await untilConverged(await startProduct('run', { cluster, redis, args: NO_RATE_LIMIT }));
     await load.untilAllHaveStatus();
     await stopProducts();
-    await untilConverged(await startProduct('watch', { cluster, redis, args: NO_RATE_LIMIT }));
+    watcher = await startProduct('watch', { cluster, redis, args: NO_RATE_LIMIT });
+    await untilConverged(watcher);
     const results = [];
     let running = 0;
     for (const count of COUNTS) {

@@ -69,7 +69,7 @@ describe.concurrent('in service', () => {
       site.redisLink.heal();
       await untilGone(second);
       const history = new RegExp(`^${QUEUE.replace(/[{}]/g, '.')}:(\\d+|completed|failed|events)$`);
-      const shared = /:(id|pc|meta|marker|limiter|stalled-check|stalled|watchers|workers)$/;
+      const shared = /:(id|pc|meta|marker|limiter|stalled-check|stalled|watchers|workers|owner|probe)$/;
       await untilMatches(
         async () =>
           (await site.redis.call('KEYS', '*')).filter((key) => !history.test(key) && !shared.test(key)),

@@ -2,16 +2,18 @@ import { setTimeout as delay } from 'node:timers/promises';
 import fc from 'fast-check';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { Consumer } from '../../src/queue/consumer.js';
-import { Outbox } from '../../src/queue/outbox.js';
 import { RedisConnection } from '../../src/queue/redis-connection.js';
 import { parseRedisUrl } from '../../src/queue/redis-url.js';
 import { RETRY } from '../../src/queue/retries.js';
 import { WorkQueue } from '../../src/queue/work-queue.js';
 import { backoffMs } from '../../src/runtime/backoff.js';
 import { newScope } from '../../src/runtime/lifecycle.js';
+import { Outbox } from '../../src/watcher/outbox.js';
+import { Scheduler, WINDOW } from '../../src/watcher/scheduler.js';
 import { captureLog } from '../support/log.js';
 import { startRedis } from '../support/redis.js';
 import { NEVER, numbered, until } from '../support/wait.js';
+import { observationOf } from './link.js';
 
 const redis = await startRedis();
 afterAll(() => redis.stop());
@@ -51,17 +53,13 @@ async function openQueue() {
       tasks.push(consumer.run(stop ? AbortSignal.any([scope.signal, stop]) : scope.signal));
     },
     outbox(options = {}) {
-      const outbox = new Outbox(queue, { log, ...options });
-      tasks.push(outbox.run(scope.signal));
-      const put = (name, background) =>
-        outbox.put({
-          request: { namespace: 'ns', name },
-          group: 'tenant',
-          background,
-          snapshot: 0,
-          onLost() {},
-        });
-      return Object.assign(put, { withdraw: (name) => outbox.withdraw({ namespace: 'ns', name }, true) });
+      const scheduler = new Scheduler({ ruleOf: () => undefined, onLost() {} });
+      tasks.push(new Outbox(scheduler, queue, { namespace: 'ns', log, ...options }).run(scope.signal));
+      const put = (name, background) => scheduler.put(observationOf(name), 'service', background);
+      return Object.assign(put, {
+        scheduler,
+        withdraw: (name) => scheduler.settle(name, undefined, 'gateway'),
+      });
     },
   };
 }
@@ -187,16 +185,17 @@ test('fresh events overtake resyncs, even their own', async () => {
   const { queue, work, outbox, drained } = await openQueue();
   const put = outbox();
   for (const name of numbered('resync', 150)) put(name, true);
-  await expect.poll(() => queue.counts()).toMatchObject({ waiting: 150 });
-  put('resync-149', false);
+  await expect.poll(() => queue.counts()).toMatchObject({ waiting: WINDOW });
+  put('resync-99', false);
   put('fresh', false);
   await expect
     .poll(async () => (await queue.bull.getPrioritized()).filter(({ priority }) => priority < 100).length)
     .toBe(2);
   const runs = [];
-  work(async (name) => runs.push(name), { concurrency: 1 });
+  work(async (name) => runs.push(name) && put.withdraw(name), { concurrency: 1 });
+  await until('every run', () => put.scheduler.size === 0);
   await drained();
-  expect(runs.slice(0, 3)).toEqual(['resync-149', 'fresh', 'resync-0']);
+  expect(runs.slice(0, 3)).toEqual(['resync-99', 'fresh', 'resync-0']);
   expect(runs).toHaveLength(151);
 });
 
@@ -207,9 +206,28 @@ test('resyncs finish under a stream of fresh events that never lets up', async (
   while (fresh < 20) put(`fresh-${fresh++}`, false);
   const resyncs = new Set(numbered('resync', 20));
   for (const name of resyncs) put(name, true);
-  work(async (name) => resyncs.delete(name) || put(`fresh-${fresh++}`, false), { concurrency: 1 });
+  const handle = async (name) => {
+    put.withdraw(name);
+    if (!resyncs.delete(name)) put(`fresh-${fresh++}`, false);
+  };
+  work(handle, { concurrency: 1 });
   await until('every resync', () => resyncs.size === 0);
   expect(fresh).toBeGreaterThan(100);
+});
+
+test('waiting requests keep their order when the priorities are about to run out', async () => {
+  const { queue, outbox } = await openQueue();
+  const names = numbered('old', 30);
+  const request = (name) => ({ namespace: 'ns', name });
+  // Three to a round.
+  await queue.add(
+    names.map((name, at) => ({ request: request(name), priority: 2_000_000 + Math.floor(at / 3) })),
+  );
+  outbox()('new', false);
+  await expect.poll(() => queue.counts()).toMatchObject({ waiting: 31 });
+  const jobs = await queue.bull.getJobs('prioritized', 0, -1, true);
+  expect(jobs.map(({ name }) => name)).toEqual(names.toSpliced(3, 0, 'new'));
+  expect(jobs.at(-1).priority).toBe(10);
 });
 
 test('under random adds and failures, two workers never share a key and every key ends on its last snapshot', async () => {

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { Consumer } from '../../src/queue/consumer.js';
-import { Outbox } from '../../src/queue/outbox.js';
 import { RedisConnection } from '../../src/queue/redis-connection.js';
+import { loadTls } from '../../src/queue/redis-tls.js';
 import { parseRedisUrl } from '../../src/queue/redis-url.js';
 import { WorkQueue } from '../../src/queue/work-queue.js';
 import { newScope, runTogether } from '../../src/runtime/lifecycle.js';
+import { Outbox } from '../../src/watcher/outbox.js';
+import { Scheduler } from '../../src/watcher/scheduler.js';
 import { captureLog } from '../support/log.js';
 import { until } from '../support/wait.js';
 
@@ -15,36 +16,45 @@ export function owned<T extends { stop: () => unknown }>({ onTestFinished }, ser
   return server;
 }
 
-/** An outbox and a consumer on the Redis at `url`. A request is due until it has run. */
+/** As much of an observation as the scheduler reads. */
+export function observationOf(name, { tenant = 'acme', ...more } = {}): any {
+  return { gateway: { metadata: { name }, spec: { tenant } }, facts: { mode: 'status' }, ...more };
+}
+
+/** A scheduler, its outbox and a consumer on the Redis at `url`. A request is due until it has run. */
 export function linkTo(
   context,
   url,
-  { prefix = 'gateway-reconciler', cluster = 'local', caFile, ...more }: any = {},
+  { prefix = 'gateway-reconciler', cluster = 'local', tls, working = true, ...more }: any = {},
 ) {
   const { log, entries } = captureLog();
-  const address = { ...parseRedisUrl(url), ca: caFile && readFileSync(caFile, 'utf8'), ...more };
+  const address = { ...parseRedisUrl(url), secureContext: tls && loadTls(tls), ...more };
   const connection = new RedisConnection(address, prefix, log);
   const queue = new WorkQueue(connection, cluster);
-  const outbox = new Outbox(queue, { log });
+  const payloads = new Map();
+  const put = (name, payload, cause: any = 'service') => {
+    payloads.set(name, payload);
+    scheduler.put(observationOf(name, { payload } as any), cause, false);
+  };
+  const withdraw = (name) => {
+    payloads.delete(name);
+    scheduler.settle(name, undefined, 'gateway');
+  };
+  const scheduler = new Scheduler({
+    ruleOf: () => undefined,
+    onLost: (name) => put(name, payloads.get(name), 'lost'),
+  });
+  const outbox = new Outbox(scheduler, queue, { namespace: 'test', log });
   const runs = [];
-  const put = (name, snapshot) =>
-    outbox.put({
-      request: { namespace: 'test', name },
-      group: '',
-      background: false,
-      snapshot,
-      onLost: () => put(name, snapshot),
-    });
-  const withdraw = (name) => outbox.withdraw({ namespace: 'test', name }, true);
   const handle = async ({ name }, snapshot) => {
     if (!snapshot) return;
-    runs.push({ name, snapshot: JSON.parse(snapshot) });
+    runs.push({ name, snapshot: JSON.parse(snapshot).observation.payload });
     withdraw(name);
   };
   const consumer = new Consumer(queue, {
     name: 'test',
     concurrency: 4,
-    rateLimit: 1000,
+    rateLimit: 1e6,
     graceMs: 1000,
     log,
     handle,
@@ -53,7 +63,7 @@ export function linkTo(
   const watching = runTogether(scope.signal, [
     (signal) => connection.watchOver(signal),
     (signal) => outbox.run(signal),
-    (signal) => consumer.run(signal),
+    async (signal) => working && consumer.run(signal),
   ]).finally(() => queue.close().finally(() => connection.close()));
   const ended = watching.catch(() => undefined);
   const { stop } = owned(context, { stop: () => (scope.abort(), ended) });
@@ -62,8 +72,9 @@ export function linkTo(
     const name = randomUUID();
     put(name, {});
     await Promise.race([watching, until('a request to run', () => runs.some((run) => run.name === name))]);
-    // The sweep's own commands have to work here too.
-    await until('the sweep to work', () => queue.withoutJob([`test/${name}`]).then(({ length }) => length));
+    // The outbox's other commands have to work here too.
+    await until('the check to work', () => queue.jobs.without([`test/${name}`]).then(({ length }) => length));
+    await until('the upkeep to work', () => !outbox.problem);
   }
-  return { connection, queue, entries, runs, watching, put, withdraw, roundTrip, stop };
+  return { connection, queue, scheduler, outbox, entries, runs, watching, put, withdraw, roundTrip, stop };
 }

@@ -57,7 +57,7 @@ describe.concurrent('the queue works on', () => {
 
   test('TLS, and only with a certificate that we trust', async (context) => {
     const { hosts, caFile } = owned(context, await startTlsRedis({ password: PASSWORD }));
-    await linkTo(context, `rediss://:${ENCODED}@${hosts}`, { caFile }).roundTrip();
+    await linkTo(context, `rediss://:${ENCODED}@${hosts}`, { tls: { caFile } }).roundTrip();
     await expectRefusal(context, `rediss://:${ENCODED}@${hosts}`, /do not trust.*--redis-ca-file/);
   });
 

@@ -523,6 +523,9 @@ spec:
         - type: string
           name: Reason
           jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - type: string
+          name: Matched
+          jsonPath: .status.conditions[?(@.type=="Matched")].status
         - type: date
           name: Age
           jsonPath: .metadata.creationTimestamp

@@ -1,11 +1,8 @@
 import { Hono } from 'hono';
 import type { FleetState, WatchedCluster } from '../../telemetry/fleet-state.js';
-import { LOCAL_CLUSTER } from '../../clusters/members.js';
-import { POLICIES, type TenantPolicy } from '../../tenants/policy.js';
-import type { Snapshot } from '../../worker/snapshot.js';
 import type { WorkQueue } from '../../queue/work-queue.js';
 import type { Log } from '../../runtime/log.js';
-import { findCluster, findGateway, type FoundGateway, requestFor } from './lookup.js';
+import { findCluster, findGateway, type FoundGateway } from './lookup.js';
 import { fromRedis, NO_QUEUE, refusal } from './refusals.js';
 
 export function actionRoutes(state: FleetState, { actions, log }: { actions: boolean; log: Log }): Hono {
@@ -34,26 +31,17 @@ export function actionRoutes(state: FleetState, { actions, log }: { actions: boo
 async function reconcileNow(state: FleetState, { cluster, gateway }: FoundGateway): Promise<void> {
   const { metadata, spec } = gateway;
   const queue = queueOf(cluster);
-  const tenantRate = policyOf(state, spec.tenant)?.spec?.rateLimit;
+  if (!state.policiesKnown) throw refusal(503, 'tenant policies are not listed yet; try again in a moment');
   if (state.isPaused(spec.tenant))
     throw refusal(409, `the tenant ${spec.tenant} is paused; set spec.paused to false in its TenantPolicy`);
-  const observation = cluster.cache.observe(metadata.name);
-  if (!observation) return;
-  const snapshot: Snapshot = { observation, cause: 'manual', dueSince: Date.now(), tenantRate };
-  const request = requestFor(cluster, metadata.name);
-  await fromRedis(queue.add([{ request, snapshot, priority: 1, promote: true }]));
-}
-
-/** Refuses until policies are listed: a reconcile could break a pause that we have not seen. */
-function policyOf(state: FleetState, tenant: string): TenantPolicy | undefined {
-  const { members } = findCluster(state, LOCAL_CLUSTER).cache.informerSet;
-  const policies = members.find(({ collection }) => collection === POLICIES);
-  if (!policies?.synced && !policies?.unavailable)
-    throw refusal(503, 'tenant policies are not listed yet; try again in a moment');
-  return policies.get(tenant);
+  // On the leader too, so that the user hears of it if Redis is away or refuses writes.
+  await fromRedis(queue.checkWritable());
+  if (!state.reconcileNow(cluster.name, metadata.name)) await fromRedis(queue.ask(metadata.name));
 }
 
 function queueOf({ queue }: WatchedCluster): WorkQueue {
   if (!queue) throw refusal(409, NO_QUEUE);
+  const { message } = queue.connection.prefixTaken;
+  if (message) throw refusal(503, message);
   return queue;
 }
