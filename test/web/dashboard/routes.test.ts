@@ -113,9 +113,12 @@ describe('the routes', () => {
     const reconcile = () => post(product, '/api/gateways/guest/reconcile');
     await untilMatches(reconcile, { status: 409, text: expect.stringContaining('is paused') });
     await cluster.patch('policy', 'guest', { spec: { paused: false, rateLimit: 0.1 } });
-    await untilMatches(() => reconcile().then(async () => (await historyOf('guest'))[0]), {
-      outcome: 'held',
-    });
+    // The first turn comes at once, and the next one in ten seconds.
+    await until('one to wait', () =>
+      reconcile().then(() => product.metric('gateway_reconciler_held_requests')),
+    );
+    await Promise.all([reconcile(), reconcile()]);
+    expect(await product.metric('gateway_reconciler_held_requests')).toBe(1);
   });
 
   test('follow members as they come, fail and go, and so does the terminal', async () => {
