@@ -26,7 +26,7 @@ describe('a tenant', () => {
     await second.stop();
     await untilHeld(third, 1);
     expect(await third.json('/api/backlog')).toEqual({ backlog: 1, runnable: 0 });
-    expect(await cluster.status('resting')).toBeUndefined();
+    expect(await cluster.status('resting')).toEqual({ observedGeneration: -1 });
 
     await cluster.patch('policy', 'resting', { spec: { paused: false } });
     await cluster.untilPort('resting', 80);
@@ -41,7 +41,7 @@ describe('a tenant', () => {
     await untilHeld(watcher, 1);
     await startProduct('work', { cluster, redis, args });
     await untilMatches(() => watcher.json('/api/backlog'), { backlog: 1, runnable: 0 });
-    expect(await cluster.status('queued')).toBeUndefined();
+    expect(await cluster.status('queued')).toEqual({ observedGeneration: -1 });
 
     await cluster.delete('policy', 'queued');
     await cluster.untilPort('queued', 80);
@@ -63,6 +63,6 @@ describe('a tenant', () => {
       .patch('clusterRole', 'late', { rules: [{ ...rule, apiGroups: ['*'] }] })
       .finally(() => product.child.kill('SIGCONT'));
     await untilPolicy(cluster, 'unseen', { reason: 'Paused' });
-    expect(await cluster.status('unseen')).toBeUndefined();
+    expect(await cluster.status('unseen')).toEqual({ observedGeneration: -1 });
   });
 });

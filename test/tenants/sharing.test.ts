@@ -53,7 +53,7 @@ describe('a tenant', () => {
     const landed = version(await cluster.get('gateway', 'quiet'));
     const noisy = (await cluster.list('gateway')).filter(({ spec }) => spec.tenant === 'noisy');
     const between = noisy.filter((each) => version(each) > version(changed) && version(each) < landed);
-    const behind = noisy.filter((each) => !each.status || version(each) > landed);
+    const behind = noisy.filter((each) => !each.status.conditions || version(each) > landed);
     expect(between.length).toBeLessThan(100);
     expect(behind.length).toBeGreaterThan(between.length);
   });
