@@ -1,7 +1,9 @@
 import type { V1Container, V1PodSpec } from '@kubernetes/client-node';
 import { classOfGateway, PROVIDER_LABEL, replicasOf } from '../../gateway/objects/names.js';
-import type { TenantGateway } from '../../gateway/objects/types.js';
+import type { Deployment, TenantGateway } from '../../gateway/objects/types.js';
+import { digestOf } from '../../gateway/objects/workload.js';
 import type { Observation } from '../../gateway/observation.js';
+import { rolloutStage } from '../../gateway/rollout-gaps.js';
 import type { Body } from '../../gateway/writes.js';
 import { argumentsFor, CONFIG_FOLDER, PORTS, readyRoute, type Serving, STOP_SECONDS } from './arguments.js';
 import { recorded } from './deployment-details.js';
@@ -43,7 +45,10 @@ export function wantedDeployment(observation: Observation, serving: Serving, for
   const pod = deployment && wholeOf<WholeDeployment>(deployment).spec.template.spec;
   const hasImage =
     pod?.containers.some(({ name }) => name === TRAEFIK) && recorded(deployment, 'image') === image;
+  const proxy = container(observation, serving);
+  const digest = digestOf(JSON.stringify(proxy.args));
   const annotations = {
+    [ANNOTATIONS.arguments]: digest,
     [ANNOTATIONS.image]: image,
     [ANNOTATIONS.ingressClass]: classOfGateway(gateway),
     [ANNOTATIONS.selector]: JSON.stringify(requirementsOf(gateway)),
@@ -53,6 +58,7 @@ export function wantedDeployment(observation: Observation, serving: Serving, for
       labels: { app: gateway.metadata.name, [PROVIDER_LABEL]: TRAEFIK },
       annotations: {
         [ANNOTATIONS.readyRoute]: readyRoute(serving),
+        [ANNOTATIONS.revision]: revisionFor(deployment, digest),
         'prometheus.io/scrape': 'true',
         'prometheus.io/port': String(PORTS.metrics),
       },
@@ -61,9 +67,7 @@ export function wantedDeployment(observation: Observation, serving: Serving, for
       ...podSpec(gateway),
       // Rules that somebody has set for the pods already are kept.
       topologySpreadConstraints: pod?.topologySpreadConstraints?.length ? undefined : spreadOf(gateway),
-      containers: [
-        { ...container(observation, serving), image: hasImage && !forceImage ? undefined : image },
-      ],
+      containers: [{ ...proxy, image: hasImage && !forceImage ? undefined : image }],
     },
   };
   const { metadata, spec } = scale.fixed as Record<string, Body>;
@@ -72,6 +76,16 @@ export function wantedDeployment(observation: Observation, serving: Serving, for
     fixed: { metadata: { ...metadata, annotations }, spec: { ...spec, template } },
     fromSpec: fromSpec(gateway),
   };
+}
+
+/**
+ * A namespace that comes and goes again brings an earlier template back. In the middle of a rollout, Kubernetes would
+ * reuse that ReplicaSet, count a pod of it that it has just stopped as available, and stop the only one that serves.
+ */
+function revisionFor(deployment: Deployment | undefined, digest: string): string | undefined {
+  const earlier = recorded(deployment, 'arguments');
+  const interrupts = deployment && earlier && earlier !== digest && rolloutStage(deployment) === 'replacing';
+  return interrupts ? String(deployment.metadata.generation) : undefined;
 }
 
 function podSpec(gateway: TenantGateway): Partial<V1PodSpec> {

@@ -22,6 +22,10 @@ export const ANNOTATIONS = {
   image: 'gateway-reconciler.dev/image',
   ingressClass: 'gateway-reconciler.dev/ingress-class',
   selector: 'gateway-reconciler.dev/namespace-selector',
+  /** On the Deployment: a digest of its arguments, as we last set them. */
+  arguments: 'gateway-reconciler.dev/arguments',
+  /** On the pods: makes a template differ from an earlier one that is otherwise equal. */
+  revision: 'gateway-reconciler.dev/revision',
   /** On the Deployment, during a move: nginx's pod template, for undoing it. */
   nginxTemplate: 'gateway-reconciler.dev/nginx-template',
   /** On the pods: the Traefik configuration behind their readiness probe. */
