@@ -128,6 +128,7 @@ describe('other ways to install', () => {
   test('installs under a name that starts with a digit, with awkward but valid values', async () => {
     const values = {
       rateLimit: 1e6,
+      resyncPeriod: '1h30m0s',
       image: { tag: 4821907 },
       commonLabels: { number: '1', switch: 'true' },
       worker: {

@@ -26,6 +26,15 @@
 {{- fail "dashboard.ingress.host is an IP address, which an Ingress refuses; give a DNS name" }}
 {{- end }}
 
+{{- $seconds := 0.0 }}
+{{- range regexFindAll "[0-9.]+[a-z]+" .Values.resyncPeriod -1 }}
+{{- $unit := regexFind "[a-z]+" . }}
+{{- $seconds = addf $seconds (mulf (trimSuffix $unit .) (get (dict "ms" 0.001 "s" 1 "m" 60 "h" 3600) $unit)) }}
+{{- end }}
+{{- if or (lt $seconds 1.0) (gt $seconds 86400.0) }}
+{{- fail "resyncPeriod is out of range; give a time from 1s to 24h" }}
+{{- end }}
+
 {{- range $path, $image := dict "image" .Values.image "redis.image" .Values.redis.image }}
 {{- /* YAML reads 9.0 as the number 9, which would pull another image. */}}
 {{- if and (kindIs "float64" $image.tag) (lt (float64 $image.tag) 100.0) }}
