@@ -9,6 +9,10 @@ import { CHART, helm, must, RELEASE, render } from './support/helm.js';
 const [cluster, redis] = await Promise.all([startCluster(), useRedis()]);
 afterAll(() => killProducts().then(() => cluster.stop()));
 
+const traefik = (settings) => ({ provider: 'traefik', traefik: settings });
+const selecting = (expression) => traefik({ namespaceSelector: { matchExpressions: [expression] } });
+const SELECTOR = 'spec.traefik.namespaceSelector';
+
 /** A spec, the field for which it is refused, if any, and a name where that matters. */
 const CASES: [object, string?, string?][] = [
   [{}],
@@ -30,6 +34,30 @@ const CASES: [object, string?, string?][] = [
   [{ ingressClass: 'Capital' }, 'spec.ingressClass'],
   [{ ingressClass: 'b'.repeat(225) }, 'spec.ingressClass'],
   [{ tenant: 'Team_A', ingressClass: undefined }, 'spec.ingressClass'],
+  [traefik(undefined)],
+  [
+    traefik({
+      image: ' traefik:v3 ',
+      args: ['--log.level=DEBUG'],
+      externalTrafficPolicy: 'Local',
+      namespaceSelector: {},
+    }),
+  ],
+  [traefik({ args: [], namespaceSelector: { matchLabels: { 'example.com/zone': '' } } })],
+  [selecting({ key: 'zone', operator: 'NotIn', values: ['a'] })],
+  [selecting({ key: 'zone', operator: 'Exists' })],
+  [{ provider: 'nginx-operator', traefik: { args: ['unused'] } }],
+  [{ provider: 'traefik', type: 'nodeport' }, 'spec.type'],
+  [traefik({ image: 'traefik v3' }), 'spec.traefik.image'],
+  [traefik({ externalTrafficPolicy: 'local' }), 'spec.traefik.externalTrafficPolicy'],
+  [traefik({ args: ['--log.level', 'DEBUG'] }), 'spec.traefik.args'],
+  [traefik({ args: Array(201).fill('--ping') }), 'spec.traefik.args'],
+  [traefik({ args: [`--${'a'.repeat(65_535)}`] }), 'spec.traefik.args'],
+  [traefik({ namespaceSelector: { matchLabels: { zone: 'a,b' } } }), `${SELECTOR}.matchLabels`],
+  [selecting({ key: 'a b', operator: 'Exists' }), `${SELECTOR}.matchExpressions`],
+  [selecting({ key: 'zone', operator: 'In' }), `${SELECTOR}.matchExpressions`],
+  [selecting({ key: 'zone', operator: 'Exists', values: ['a'] }), `${SELECTOR}.matchExpressions`],
+  [selecting({ key: 'zone', operator: 'in', values: ['a'] }), `${SELECTOR}.matchExpressions`],
 ];
 const cases = CASES.map(([spec, field, name], index) => ({ spec, field, name: name ?? `case-${index}` }));
 

@@ -92,7 +92,8 @@ test('a member is added and reconciled', async () => {
 });
 
 test('a rotated password outlives a rollback', async () => {
-  const password = async () => (await secretValue(cluster, { name: 'redis-password', key: 'password' })).trim();
+  const password = async () =>
+    (await secretValue(cluster, { name: 'redis-password', key: 'password' })).trim();
   await next('Rotate a password');
   await expect(shell(`helm rollback ${RELEASE} 1 -n ${SYSTEM}`)).rejects.toThrow(/no 1 version/);
   const first = await password();

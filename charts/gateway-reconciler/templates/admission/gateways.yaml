@@ -4,6 +4,8 @@ In each rule, `values` lists what to check in GATEWAY, and `valid` judges one `v
 `providers` limits a rule to gateways with those providers, where '' is one that is left out.
 */}}
 {{- define "gateway-reconciler.gatewayRules" }}
+{{- $labelKey := "^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$" }}
+{{- $labelValue := "^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$" }}
 - field: spec.provider
   values: "[GATEWAY.?spec.?provider.orValue('')]"
   valid: value in ['', 'nginx-operator', 'traefik', 'existing']
@@ -35,6 +37,33 @@ In each rule, `values` lists what to check in GATEWAY, and `valid` judges one `v
   values: "[GATEWAY.?spec.?image.?pullPolicy.orValue('')]"
   valid: value in ['', 'Always', 'IfNotPresent', 'Never']
   advice: use Always, IfNotPresent or Never
+- field: spec.traefik.image
+  providers: "['traefik']"
+  values: "[GATEWAY.spec.?traefik.?image.orValue('')]"
+  valid: "!value.trim().matches('[[:space:]]')"
+  advice: take the space out
+- field: spec.traefik.externalTrafficPolicy
+  providers: "['traefik']"
+  values: "[GATEWAY.spec.?traefik.?externalTrafficPolicy.orValue('')]"
+  valid: value in ['', 'Cluster', 'Local']
+  advice: use Cluster or Local
+- field: spec.traefik.args
+  providers: "['traefik']"
+  values: '[GATEWAY.spec.?traefik.?args.orValue([])]'
+  valid: size(value) <= 200 && value.map(arg, size(arg)).sum() <= 65536 && value.all(arg, arg.matches('^--[A-Za-z]'))
+  advice: write each as --name=value, and give at most 200, of 64 KiB in all
+- field: spec.traefik.namespaceSelector.matchLabels
+  providers: "['traefik']"
+  values: '[GATEWAY.spec.?traefik.?namespaceSelector.?matchLabels.orValue({})]'
+  valid: value.all(key, key.matches('{{ $labelKey }}') && value[key].matches('{{ $labelValue }}'))
+  advice: use valid label keys and values
+- field: spec.traefik.namespaceSelector.matchExpressions
+  providers: "['traefik']"
+  values: GATEWAY.spec.?traefik.?namespaceSelector.?matchExpressions.orValue([])
+  valid: >-
+    value.key.matches('{{ $labelKey }}') && value.?values.orValue([]).all(each, each.matches('{{ $labelValue }}')) &&
+    value.operator in (size(value.?values.orValue([])) > 0 ? ['In', 'NotIn'] : ['Exists', 'DoesNotExist'])
+  advice: use valid label keys and values, with In or NotIn, or with Exists or DoesNotExist and no values
 {{- end }}
 
 {{- define "gateway-reconciler.gatewayPolicy" }}
