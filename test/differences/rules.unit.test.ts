@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { trimIngress } from '../../src/gateway/objects/ingress.js';
 import { differencesOf, ingressDifferences } from '../../src/providers/traefik/differences/differences.js';
+import { MAX_NAMESPACES } from '../../src/providers/traefik/namespaces.js';
 import { gateway, service } from '../support/objects.js';
+import { numbered } from '../support/wait.js';
 import { backend, ingress, loose, PREFIX } from './ingresses.js';
 
 const P = '--providers.kubernetesingressnginx';
@@ -182,6 +184,17 @@ describe('paths and backends', () => {
     ]);
   });
 
+  test("reports a redirect to HTTPS that comes from another Ingress's TLS", () => {
+    const host = 'shop.test';
+    const ingresses = [
+      ingress('secure', {}, { host, spec: { tls: [{ hosts: [host] }] } }),
+      ingress('borrows', {}, { host, paths: ['/a'] }),
+      ingress('declines', { 'ssl-redirect': 'false' }, { host, paths: ['/b'] }),
+      ingress('solver', {}, { host, paths: ['/.well-known/acme-challenge/x'] }),
+    ];
+    expect(ofGateway({ ingresses })).toMatchObject([{ name: 'borrows', protects: true }]);
+  });
+
   test('reports client certificates on a host that two Ingresses share', () => {
     const guarded = ingress('a', { 'auth-tls-secret': 'shop/ca' }, { paths: ['/one', '/two'] });
     const other = ingress('b', {}, { host: 'a.test' });
@@ -294,6 +307,17 @@ test('reports an Ingress in a namespace that is not served, and names the label'
   expect(ofGateway({ ingresses })).toMatchObject([
     { namespace: 'press', name: 'blog', advice: expect.stringContaining('gems.kubegems.io/tenant=acme') },
   ]);
+});
+
+test('names the limit, and not the label, when the gateway can take no more namespaces', () => {
+  const servedNamespaces = new Set(numbered('team', MAX_NAMESPACES));
+  const subject = {
+    gateway: gateway('edge'),
+    service: undefined,
+    ingresses: [ingress('web')],
+    servedNamespaces,
+  };
+  expect(differencesOf(subject)).toMatchObject([{ advice: expect.stringContaining('limit of 100') }]);
 });
 
 test('gives the same list in whatever order the Ingresses come, with protections first', () => {

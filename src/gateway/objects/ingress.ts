@@ -18,6 +18,8 @@ export interface Ingress extends KubeObject {
   spec?: {
     ingressClassName?: string;
     defaultBackend?: Backend;
+    /** Only whether there are entries is kept. */
+    tls?: object[];
     rules?: { host?: string; http?: { paths: Path[] } }[];
   };
 }
@@ -41,6 +43,7 @@ export function trimIngress({ metadata, spec }: Ingress): Ingress {
       // Both proxies read the old annotation only where the field is absent.
       ingressClassName: spec?.ingressClassName ?? annotations['kubernetes.io/ingress.class'],
       defaultBackend: spec?.defaultBackend,
+      tls: spec?.tls?.length ? [{}] : undefined,
       rules: spec?.rules,
     },
   };

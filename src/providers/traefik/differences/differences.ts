@@ -1,11 +1,13 @@
 import type { Ingress } from '../../../gateway/objects/ingress.js';
-import { GATEWAY_KIND } from '../../../gateway/objects/names.js';
+import { GATEWAY_KIND, TENANT_LABEL } from '../../../gateway/objects/names.js';
 import type { Service, TenantGateway } from '../../../gateway/objects/types.js';
 import { truncate } from '../../../runtime/text.js';
+import { MAX_NAMESPACES } from '../namespaces.js';
 import { annotationFindings } from './annotations.js';
 import { areInEffect } from './arguments.js';
 import { about, byUrgency, type Difference, type Finding } from './finding.js';
-import { nginxQuirkDifferences, sharedHostDifferences } from './matching.js';
+import { sharedHostDifferences } from './matching.js';
+import { nginxQuirkDifferences } from './nginx-quirks.js';
 import { accessRulesOf, type ParsedIngress, parseIngress } from './parsed-ingress.js';
 import { routeFindings } from './routes.js';
 import { serviceDifferences } from './service.js';
@@ -14,7 +16,7 @@ import { forwardedAllowListFindings, settingFindings } from './settings.js';
 export type { Difference };
 
 interface Subject {
-  gateway: TenantGateway & { spec: { traefik?: { args?: string[] } | null } };
+  gateway: TenantGateway;
   service: Service | undefined;
   /** Those of the gateway's class, in every namespace. */
   ingresses: Iterable<Ingress>;
@@ -46,7 +48,9 @@ export function differencesOf({
   const unserved = all.filter(({ object }) => !servedNamespaces.has(object.metadata.namespace ?? ''));
   const found = [
     ...all.flatMap(({ differences }) => differences),
-    ...unserved.flatMap(({ object }) => about('Ingress', object, [unservedFinding(object, gateway)])),
+    ...unserved.flatMap(({ object }) =>
+      about('Ingress', object, [unservedFinding(object, gateway, servedNamespaces.size)]),
+    ),
     ...sharedHostDifferences(all),
     ...(moved
       ? []
@@ -77,14 +81,15 @@ function unsettled(differences: Difference[], given: readonly string[]): Differe
   return differences.filter(({ args }) => !args || !areInEffect(args, given));
 }
 
-function unservedFinding({ metadata: { namespace } }: Ingress, { spec }: TenantGateway): Finding {
+function unservedFinding({ metadata }: Ingress, { spec }: TenantGateway, servedCount: number): Finding {
   return {
     protects: false,
-    subject: `namespace ${namespace}`,
+    subject: `namespace ${metadata.namespace}`,
     problem: "Traefik serves only the gateway's own namespaces, so this Ingress answers 404.",
     advice:
-      `Label the namespace gems.kubegems.io/tenant=${truncate(spec.tenant, 63)}. If it belongs to another tenant, ` +
-      'select it in spec.traefik.namespaceSelector: {} selects every namespace that has that label.',
+      servedCount < MAX_NAMESPACES
+        ? `Label the namespace ${TENANT_LABEL}=${truncate(spec.tenant ?? '', 63)}. If it is another tenant's, select it in spec.traefik.namespaceSelector.`
+        : `The gateway is at its limit of ${MAX_NAMESPACES} namespaces. Give the Ingress the class of another gateway.`,
   };
 }
 

@@ -35,43 +35,6 @@ export function sharedHostDifferences(ingresses: ParsedIngress[]): Difference[] 
   });
 }
 
-/** Requests that nginx gives to a route today, although the Ingress does not ask for them. */
-export function nginxQuirkDifferences(ingresses: ParsedIngress[]): Difference[] {
-  const regexHosts = new Set(
-    ingresses.filter(usesRegex).flatMap(({ routes }) => routes.map(({ host }) => host)),
-  );
-  return ingresses.flatMap((ingress) => {
-    const findings = ingress.routes.flatMap((route) => looseMatch(route, regexHosts.has(route.host)));
-    // With an access rule, `annotationFindings` reports it as a lost protection.
-    if (isOn(ingress, 'ssl-passthrough') && accessRulesOf(ingress).length === 0)
-      findings.push({
-        protects: false,
-        subject: `${NGINX_PREFIX}ssl-passthrough`,
-        problem:
-          "The operator's nginx ignores it. Traefik passes TLS on to the backend, and answers HTTP with 404.",
-        advice: 'Remove it, to keep ending TLS at the gateway.',
-      });
-    return about('Ingress', ingress.object, findings);
-  });
-}
-
-function looseMatch(route: Route, regex: boolean): Finding[] {
-  const found = (problem: string, advice: string): Finding[] => [
-    { protects: false, subject: subjectOf(route), problem, advice },
-  ];
-  if (regex && route.pathType === 'Exact')
-    return found(
-      'On a host with use-regex or rewrite-target, nginx matches an Exact path as a regular expression. Traefik does not.',
-      'Set pathType ImplementationSpecific, and end the path with "$" if it must match exactly.',
-    );
-  if (!regex && route.pathType === 'ImplementationSpecific' && !route.path.endsWith('/'))
-    return found(
-      'With pathType ImplementationSpecific, nginx matches /app for /apple too. Traefik matches whole segments.',
-      'Set pathType Prefix, or add the annotation use-regex: "true" to go on matching both.',
-    );
-  return [];
-}
-
 function outranked(entry: Entry, byHost: EntriesByHost): Finding[] {
   const { host, pathType, ingress } = entry;
   const broaderHosts = [host.replace(/^[^.]+/, '*'), ''].filter((each) => each !== host);
