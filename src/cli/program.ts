@@ -55,6 +55,15 @@ export function createProgram(signal: AbortSignal): Command {
     .action(async (name: string, flags: InspectFlags) =>
       (await import('./commands/inspect.js')).explainCommand(name, flags, signal),
     );
+  command(
+    'check',
+    'list what would differ with provider: traefik; exits with 1 if anything would',
+    inspectFlags(),
+  )
+    .argument('[name]', "one gateway's name; left out, all of them")
+    .action(async (name: string | undefined, flags: InspectFlags) =>
+      (await import('./commands/check.js')).checkCommand(name, flags, signal),
+    );
   command('release', 'remove our finalizers, for uninstalling', releaseFlags()).action(
     async (flags: ReleaseFlags) => (await import('./commands/release.js')).releaseCommand(flags, signal),
   );
