@@ -6,7 +6,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { afterAll, afterEach, describe, expect, test } from 'vitest';
 import { freePort } from '../../src/demo/free-port.js';
 import { startCluster } from '../support/cluster.js';
-import { gateway, NAMESPACE, service } from '../support/objects.js';
+import { deployment, gateway, NAMESPACE, service } from '../support/objects.js';
+import { execute, program } from '../support/programs.js';
 import { startRedis } from '../support/redis.js';
 import { inParallel, NEVER, numbered, until } from '../support/wait.js';
 import { secretValue } from './support/container.js';
@@ -159,7 +160,9 @@ describe('with no values', () => {
 
   test('a rollback brings full mode and its rights back', async () => {
     await must(helm(['rollback', RELEASE, '1', '--wait', '--force-conflicts'], { cluster }));
-    await cluster.createServing('managed');
+    await cluster.create('service', service('managed', {}, { ownerReferences: [] }));
+    await cluster.create('deployment', deployment('managed', {}, { ownerReferences: [] }));
+    await cluster.create('gateway', gateway('managed'));
     await until('the controller object', () => cluster.get('controller', 'managed'));
     await cluster.create('gateway', gateway('later'));
     await until('the controller object', () => cluster.get('controller', 'later'));
@@ -203,10 +206,13 @@ describe('installed again', () => {
     await must(uninstall());
   });
 
-  test('multicluster works on an external Redis with TLS, and the hook names the member that it missed', async (t) => {
-    const [certificate, key] = ['crt', 'key'].map((end) => join(cluster.plane.folder, `apiserver.${end}`));
+  test('multicluster works on an external Redis with mutual TLS, and the hook names the member that it missed', async (t) => {
+    // One self-signed certificate serves as the server's, the client's and the authority.
+    const [certificate, key] = ['crt', 'key'].map((end) => join(cluster.plane.folder, `redis.${end}`));
+    const request = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=redis -addext subjectAltName=IP:127.0.0.1';
+    await must(execute(program('openssl'), [...request.split(' '), '-out', certificate, '-keyout', key]));
     const tlsPort = await freePort();
-    const tls = { port: tlsPort, 'cert-file': certificate, 'key-file': key, 'auth-clients': 'no' };
+    const tls = { port: tlsPort, 'cert-file': certificate, 'key-file': key, 'ca-cert-file': certificate };
     const tlsFlags = Object.entries(tls).flatMap(([name, value]) => [`--tls-${name}`, String(value)]);
     const external = await startRedis([...tlsFlags, '--requirepass', 'outside']);
     const hangsUp = createServer((socket) => socket.destroy());
@@ -216,8 +222,11 @@ describe('installed again', () => {
       url: `rediss://127.0.0.1:${tlsPort}`,
       password: 'outside',
       'ca.crt': readFileSync(certificate, 'utf8'),
+      'tls.crt': readFileSync(certificate, 'utf8'),
+      'tls.key': readFileSync(key, 'utf8'),
     });
-    const redis = { enabled: false, existingSecret: 'external', ca: { existingSecret: 'external' } };
+    const secret = { existingSecret: 'external' };
+    const redis = { enabled: false, ...secret, ca: secret, clientCertificate: secret };
     await deploy({ ...single, mode: 'status', multicluster: { enabled: true }, redis });
     await changePort(85);
 
