@@ -10,6 +10,9 @@ import { isStuck } from './rollout.js';
 import { everyPortIsBroken, selectsNoPod, serviceFaults } from './service-faults.js';
 import { asClause, asSentence, failing } from './verdict.js';
 
+/** What `Ready` says while no replica is available and nothing is known to be wrong. */
+export const STARTING = "No replica is available. Check the Deployment's pods.";
+
 /** The `Ready` condition. The first thing that stops traffic is the reason, and the message adds every other fault. */
 export function readinessOf(observation: Observation, provider: Provider): Verdict {
   const verdict =

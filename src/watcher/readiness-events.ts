@@ -1,4 +1,5 @@
 import { hasWrittenStatus } from '../gateway/objects/names.js';
+import { STARTING } from '../gateway/readiness.js';
 import { findCondition } from '../kube/conditions.js';
 import type { EventRecorder } from '../kube/event-recorder.js';
 import type { Collection } from '../kube/objects.js';
@@ -29,6 +30,8 @@ export class ReadinessEvents {
       this.#reasons.set(name, findCondition(gateway.status?.conditions, 'Ready')?.reason ?? found);
     }
     if (writes.length > 0 || this.#reasons.get(name) === reason) return;
+    // Every new gateway waits for its first pod, which is worth no warning.
+    if (this.#reasons.get(name) === '' && message === STARTING) return;
     this.#reasons.set(name, reason);
     const type = holds || reason === 'Deleting' ? 'Normal' : 'Warning';
     this.recorder.record(this.gateways, gateway, { type, reason: holds ? 'Ready' : reason, message });

@@ -1,5 +1,5 @@
 import { classOfGateway, GATEWAY_LABEL, NAMESPACE_LABEL } from '../gateway/objects/names.js';
-import type { TenantGateway } from '../gateway/objects/types.js';
+import type { GatewayStatus, TenantGateway } from '../gateway/objects/types.js';
 import { type Found, foundIn, type Observation, type Query, workloadOf } from '../gateway/observation.js';
 import { type ObjectWrite, subjectOf } from '../gateway/writes.js';
 import type { KubeClient } from '../kube/client.js';
@@ -56,6 +56,10 @@ export class LiveObjects {
 
   async get(kind: string, name: string): Promise<KubeObject | undefined> {
     return OBJECT_NAME.test(name) ? this.client.get(this.collection(kind), name, this.signal) : undefined;
+  }
+
+  writeStatus(gateway: TenantGateway, status: GatewayStatus): Promise<unknown> {
+    return this.client.patch(this.collection('gateways'), gateway, { status }, this.signal, 'status');
   }
 
   /** Makes the write, and returns the object as it is afterwards. */
