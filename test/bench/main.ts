@@ -9,6 +9,7 @@ import { ROOT } from '../support/programs.js';
 import { compare, compareTable } from './compare.js';
 import { evicted, evictedTable } from './evicted.js';
 import { idle, idleTable } from './idle.js';
+import { namespaces, namespacesTable } from './namespaces.js';
 import { plot } from './plot.js';
 import { scale, scaleTable } from './scale.js';
 import { traefik, traefikTable } from './traefik.js';
@@ -21,7 +22,17 @@ const { values, positionals } = parseArgs({
 const rounds = Number(values.rounds);
 // A smoke run only shows that the benchmark works. Its figures mean nothing.
 const sizes = values.smoke
-  ? { gateways: 20, few: 10, many: 20, perWorker: 4, idleSeconds: 0.2, auditSeconds: 8, pods: 80, rounds: 1 }
+  ? {
+      gateways: 20,
+      few: 10,
+      many: 20,
+      perWorker: 4,
+      idleSeconds: 0.2,
+      auditSeconds: 8,
+      pods: 80,
+      namespaceCounts: [1],
+      rounds: 1,
+    }
   : {
       gateways: 500,
       few: 1000,
@@ -30,6 +41,7 @@ const sizes = values.smoke
       idleSeconds: 10,
       auditSeconds: 600,
       pods: 16_000,
+      namespaceCounts: [1, 50, 250],
       rounds,
     };
 
@@ -38,6 +50,7 @@ const PARTS = {
   scale: [scale, scaleTable],
   workers: [workers, workersTable],
   traefik: [traefik, traefikTable],
+  namespaces: [namespaces, namespacesTable],
   idle: [idle, idleTable],
   evicted: [evicted, evictedTable],
 } as const;

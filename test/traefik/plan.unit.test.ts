@@ -156,7 +156,8 @@ describe('a namespace that leaves', () => {
 
 test('past the limit, namespaces that are served stay so, and Applied names those that are not', () => {
   const names = numbered('z', MAX_NAMESPACES);
-  const seen = settle(among(settle(fresh({}, names)), ['a', ...names]));
+  const full = fresh({}, names);
+  const seen = settle(among(apply(full, dueWrites(full, NOW)), ['a', ...names]));
   expect(seen.bindings.map(({ metadata }) => metadata.namespace).sort()).toEqual(names.sort());
   expect(condition(seen.gateway, 'Applied')).toMatchObject({
     reason: 'TooManyNamespaces',

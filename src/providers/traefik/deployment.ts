@@ -116,8 +116,8 @@ function podSpec(gateway: TenantGateway): Partial<V1PodSpec> {
 }
 
 function container(observation: Observation, serving: Serving): V1Container {
-  // Traefik shows no sign that its Gateway API provider has loaded, and that takes longer than Ingresses do.
-  const successThreshold = serving.routes ? 3 + Math.ceil(serving.namespaces.length / 2) : 1;
+  // Traefik shows no sign that its Gateway API provider has loaded, and that takes 0.4 s more for each namespace than Ingresses do.
+  const successThreshold = serving.routes ? 3 + Math.ceil(serving.namespaces.length * 0.6) : 1;
   return {
     name: TRAEFIK,
     args: argumentsFor(observation, serving),

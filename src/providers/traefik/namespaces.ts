@@ -3,8 +3,8 @@ import type { LabelSelector, TenantGateway } from '../../gateway/objects/types.j
 import type { KubeObject } from '../../kube/objects.js';
 import { ownValue } from '../../runtime/own-value.js';
 
-/** Traefik opens five watches for each namespace, and a new pod is ready only once all have listed. */
-export const MAX_NAMESPACES = 100;
+/** A new pod takes 0.6 s for each namespace to get ready, and up to twice that with routes. Rollouts have 600 s. */
+export const MAX_NAMESPACES = 250;
 
 type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
 
