@@ -144,7 +144,7 @@ export function flag(
   return preset === undefined ? option : option.default(parse?.(preset), preset);
 }
 
-/** Takes a value too, or a variable set to "false" would turn it on. */
+/** A switch that also takes a value. Otherwise its variable would turn it on even when set to "false". */
 export function toggle(name: string, description: string): Option {
   return flag(`${name} [=false]`, description, parseSwitch).preset('true');
 }

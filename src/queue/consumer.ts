@@ -83,7 +83,6 @@ export class Consumer<Result> {
     const key = keyOf(request);
     const startedAt = performance.now();
     const waitedMs = Math.max(0, Date.now() - timestamp);
-    this.queue.connection.gather();
     const [snapshot, earlier] = await Promise.all([this.queue.snapshot(key), this.queue.failures.get(key)]);
     const late = waitedMs > LATE_MS || timestamp < this.#startedAt || earlier !== undefined;
     let result: Result;

@@ -3,7 +3,7 @@ export interface RateWindow {
   duration: number;
 }
 
-/** Redis counts in fixed windows. At about 100 ms each, no second holds much more than the rate. */
+/** Redis counts runs in fixed windows. With windows of a second a burst could be twice the limit, so use about 100 ms. */
 export function rateWindow(perSecond: number): RateWindow {
   const max = Math.max(1, Math.floor(perSecond / 10));
   return { max, duration: Math.ceil((max / perSecond) * 1000) };

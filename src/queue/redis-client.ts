@@ -22,7 +22,8 @@ export function createRedisClient(address: RedisAddress, manner: 'fail-fast' | '
   const options = {
     username: address.username,
     password: address.password,
-    // The check sends INFO, which managed services and proxies may remove or rename.
+    // The defaults send HELLO, INFO and CLIENT, which managed services and proxies may remove or rename.
+    protocol: 2,
     enableReadyCheck: false,
     disableClientInfo: true,
     connectTimeout: REDIS_SILENCE_MS,
@@ -85,16 +86,28 @@ function endpointOf(hostAndPort: string): Endpoint {
 
 interface OpensSentinels {
   connectToSentinel(endpoint: Endpoint, options?: RedisOptions): Redis;
+  resolve(...args: unknown[]): Promise<unknown>;
 }
 
-/** ioredis gives all Sentinels the same TLS options, but each needs its own server name. */
+/**
+ * ioredis gives all Sentinels the same TLS options, but each needs its own server name.
+ * It also reports a failed handshake only as "Connection is closed".
+ */
 function sentinelConnector(
   tlsFor: (host: string) => ConnectionOptions | undefined,
 ): RedisOptions['Connector'] {
   const Base = SentinelConnector as unknown as new (options: unknown) => OpensSentinels;
   return class extends Base {
+    #lastError: Error | undefined;
+
     override connectToSentinel(endpoint: Endpoint, options?: RedisOptions): Redis {
-      return super.connectToSentinel(endpoint, { ...options, tls: tlsFor(endpoint.host) });
+      const client = super.connectToSentinel(endpoint, { ...options, tls: tlsFor(endpoint.host) });
+      return client.on('error', (error) => (this.#lastError = error));
+    }
+
+    override resolve(...args: unknown[]): Promise<unknown> {
+      this.#lastError = undefined;
+      return super.resolve(...args).catch((error: Error) => Promise.reject(this.#lastError ?? error));
     }
   } as unknown as RedisOptions['Connector'];
 }

@@ -66,14 +66,6 @@ export class RedisConnection {
     }
   }
 
-  /** Sends the commands of this turn of the event loop in one packet. Each write costs more than its command. */
-  gather(): void {
-    if (this.client instanceof Cluster || !this.connected.value) return;
-    const { stream } = this.client;
-    stream.cork();
-    process.nextTick(() => stream.uncork());
-  }
-
   key(name: string): string {
     return `${this.#root}:${name}`;
   }
@@ -161,7 +153,7 @@ export class RedisConnection {
   }
 
   async #versionFromHello(): Promise<string | undefined> {
-    const reply: unknown = await this.client.hello().catch(() => []);
+    const reply: unknown = await this.client.hello(2).catch(() => []);
     return Array.isArray(reply) && reply.includes('version')
       ? String(reply[reply.indexOf('version') + 1])
       : undefined;

@@ -59,7 +59,7 @@ export function parseRedisUrl(url: string): RedisAddress {
   return { ...access, layout, master: unescape(master) };
 }
 
-/** Where it is, with no credentials. */
+/** The server's address for messages, with no credentials. */
 export function describeAddress(address: RedisAddress): string {
   return address.layout === 'socket'
     ? address.path

@@ -61,13 +61,13 @@ export class Retries {
   async #retry(request: NamespacedName, scheduled: Failure): Promise<void> {
     this.#timers.delete(keyOf(request));
     const key = keyOf(request);
-    const [latest, hasSnapshot, next = 0] = await Promise.all([
+    const [latest, snapshot, next = 0] = await Promise.all([
       this.queue.failures.get(key),
-      this.queue.hasSnapshot(key),
+      this.queue.snapshot(key),
       this.queue.jobs.nextPriority(),
     ]);
     // Either the key has run since, or the leader has taken its snapshot out and will send it again itself.
-    if (latest?.retryAt !== scheduled.retryAt || !hasSnapshot) return;
+    if (latest?.retryAt !== scheduled.retryAt || snapshot === null) return;
     // Each failure costs a round, so that keys that keep failing yield to the others.
     await this.queue.add([{ request, priority: next + Math.min(scheduled.attempts + 1, 100) }]);
   }

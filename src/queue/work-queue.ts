@@ -53,7 +53,6 @@ export class WorkQueue {
     const snapshots = additions.flatMap(({ request, snapshot }) =>
       snapshot === undefined ? [] : [keyOf(request), JSON.stringify(snapshot)],
     );
-    this.connection.gather();
     await Promise.all([
       snapshots.length > 0 ? this.connection.client.hset(this.#snapshots, ...snapshots) : undefined,
       this.jobs.add(additions),
@@ -62,10 +61,6 @@ export class WorkQueue {
 
   snapshot(key: string): Promise<string | null> {
     return this.connection.client.hget(this.#snapshots, key);
-  }
-
-  async hasSnapshot(key: string): Promise<boolean> {
-    return (await this.connection.client.hexists(this.#snapshots, key)) === 1;
   }
 
   /** A job that is left finds no snapshot, and does nothing. */
@@ -95,7 +90,6 @@ export class WorkQueue {
   /** Deletes the queue's keys that have the wrong type. The leader then sends their requests again. */
   async repair(thorough: boolean): Promise<void> {
     const { connection } = this;
-    connection.gather();
     await Promise.all([
       connection.dropUnless('hash', this.#snapshots),
       connection.dropUnless('hash', this.failures.redisKey),
@@ -115,8 +109,10 @@ export class WorkQueue {
     await Promise.all([client.sadd(this.#asked, name), client.pexpire(this.#asked, ASKED_MS)]);
   }
 
-  takeAsked(): Promise<string[]> {
-    return this.connection.client.spop(this.#asked, 1000);
+  async takeAsked(): Promise<string[]> {
+    const names = await this.connection.client.smembers(this.#asked);
+    if (names.length > 0) await this.connection.client.srem(this.#asked, names);
+    return names;
   }
 
   isPaused(): Promise<boolean> {

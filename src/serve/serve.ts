@@ -94,7 +94,7 @@ async function runRoles(
   ];
   const app = openRoutes(health, metrics.registry, watcher);
   if (watcher) {
-    // Loaded here, so that a worker carries none of it.
+    // Imported only here, so that a worker does not load the dashboard's libraries.
     const { createDashboard } = await import('../web/dashboard/dashboard.js');
     const dashboard = createDashboard(watcher, { ...config.dashboard, host: config.listen.host, log });
     app.route('/', dashboard.routes);

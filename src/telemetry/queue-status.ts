@@ -4,7 +4,7 @@ import type { FleetState, WatchedCluster } from './fleet-state.js';
 import type { WatcherReport, WorkerReport } from './reports.js';
 import { modeMismatch, workerProblem } from './worker-fit.js';
 
-/** Running at this share of the limit, more workers would not help. */
+/** When runs reach this share of the rate limit, more workers would not help. */
 const NEAR_LIMIT = 0.85;
 
 export interface ClusterQueueStatus extends QueueCounts {
@@ -76,7 +76,7 @@ async function readCluster(
     queue.failures.count(),
     rateLimit === undefined ? 0 : queue.bull.getRateLimitTtl(rateWindow(rateLimit).max),
   ]);
-  // The limiter's windows are short, so one look can fall between two full ones.
+  // The limiter's windows are short, so it may not be blocking at the instant that we ask. The pace shows it too.
   const pace = sum(workers.map((each) => each.clusters[cluster]?.runsPerSecond ?? 0));
   const { held = 0, waiting: outside = 0, oldestMs = 0 } = leader?.clusters[cluster] ?? {};
   const waiting = counts.waiting + outside;

@@ -138,6 +138,8 @@ export class Outbox {
       this.scheduler.check(name, !jobless.has(keys[at] ?? ''), failures[at]),
     );
     await this.queue.dropSnapshots(this.#keysOf(surplus));
+    // Jobs may be waiting because Redis refuses the workers.
+    await this.queue.checkWritable();
   }
 
   async #upkeep(): Promise<void> {

@@ -339,7 +339,8 @@ export class Scheduler {
 
   #leaveWindow(request: Request): void {
     if (!this.#fresh.window.delete(request) && !this.#background.window.delete(request)) return;
-    this.#shrunkTo += 1 / 4;
+    // Slowly, by two for each full window, so that Redis is not full again at once.
+    this.#shrunkTo += 2 / this.#shrunkTo;
     this.#signalWork();
   }
 

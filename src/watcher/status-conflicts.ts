@@ -2,7 +2,7 @@ import { backoffMs } from '../runtime/backoff.js';
 import type { Log } from '../runtime/log.js';
 import type { TenantGateway } from '../gateway/objects/types.js';
 
-/** Overwrites that are undone at once. A rival that agrees with us needs one or two to settle. */
+/** This many overwrites are repaired at once. Another writer that agrees with us causes one or two, and then stops. */
 const FREE_OVERWRITES = 5;
 const BACKOFF = { baseMs: 1000, maxMs: 60_000 };
 const FORGET_AFTER_MS = 10_000;
@@ -14,7 +14,7 @@ interface StatusConflict {
   timer?: NodeJS.Timeout;
 }
 
-/** Slows us down when another writer keeps undoing a status, or the two would loop at the API server's speed. */
+/** Delays our repairs when another writer keeps undoing a status. Otherwise both would write as fast as they can. */
 export class StatusConflicts {
   readonly #conflicts = new Map<string, StatusConflict>();
 

@@ -6,7 +6,7 @@ import { readQueueStatus } from '../telemetry/queue-status.js';
 export interface Health {
   /** What is missing for this process to do its job. */
   problems(): string[];
-  /** What has stopped moving, and only a restart would free. A server that is away is not that. */
+  /** What has stopped moving, so that only a restart would help. A server that is away does not count. */
   stuck(): string[];
 }
 

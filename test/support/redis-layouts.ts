@@ -73,23 +73,31 @@ export async function startRedisCluster({ password = '' } = {}) {
   };
 }
 
-/** A server with a TLS port, and a certificate that is its own authority. */
-export async function startTlsRedis({ password = '' } = {}) {
+/** A certificate for 127.0.0.1 and localhost that is its own authority. */
+export async function makeCertificate() {
   const folder = mkdtempSync(join(tmpdir(), 'gateway-test-tls-'));
-  const [caFile, keyFile, configFile] = ['cert.pem', 'key.pem', 'cnf'].map((name) => join(folder, name));
+  const [certFile, keyFile, configFile] = ['cert.pem', 'key.pem', 'cnf'].map((name) => join(folder, name));
   writeFileSync(configFile, '[req]\ndistinguished_name=name\n[name]\n');
   const request = 'req -x509 -nodes -days 1 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=redis';
-  const files = ['-config', configFile, '-keyout', keyFile, '-out', caFile];
-  const names = ['-addext', 'subjectAltName=IP:127.0.0.1'];
+  const files = ['-config', configFile, '-keyout', keyFile, '-out', certFile];
+  const names = ['-addext', 'subjectAltName=IP:127.0.0.1,DNS:localhost'];
   const made = await execute(program('openssl'), [...request.split(' '), ...files, ...names]);
   assert.equal(made.code, 0, made.stderr);
+  return { certFile, keyFile, stop: () => rmSync(folder, { recursive: true, force: true }) };
+}
+
+/** A server with a TLS port. Its own certificate also serves as a client's, where it wants one. */
+export async function startTlsRedis({ password = '', clientCertificate = false } = {}) {
+  const { certFile: caFile, keyFile, stop } = await makeCertificate();
   const port = await freePort();
   const tls = ['--tls-port', String(port), '--tls-cert-file', caFile, '--tls-key-file', keyFile];
-  const server = await startRedis([...tls, '--tls-auth-clients', 'no'], undefined, { password });
+  const clients = clientCertificate ? ['--tls-ca-cert-file', caFile] : ['--tls-auth-clients', 'no'];
+  const server = await startRedis([...tls, ...clients], undefined, { password });
   return {
     caFile,
+    keyFile,
     call: server.call,
     hosts: `127.0.0.1:${port}`,
-    stop: () => server.stop().then(() => rmSync(folder, { recursive: true, force: true })),
+    stop: () => server.stop().then(stop),
   };
 }

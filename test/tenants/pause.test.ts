@@ -47,6 +47,21 @@ describe('a tenant', () => {
     await cluster.untilPort('queued', 80);
   });
 
+  test('has its queued requests held by a pause that began while no watcher ran', async () => {
+    const watcher = await startProduct('watch', { cluster, redis, args });
+    await Promise.all(['late', 'other'].map((name) => cluster.createServing(name, { tenant: name })));
+    await untilMatches(() => watcher.json('/api/backlog'), { backlog: 2 });
+    await watcher.stop();
+    await cluster.create('policy', { metadata: { name: 'late' }, spec: { paused: true } });
+    const worker = await startProduct('work', { cluster, redis, args: [...args, '--log-level=debug'] });
+    await cluster.untilPort('other', 80);
+    const run = await until('its job', () =>
+      worker.logged(/^reconciled$/).find(({ gateway }) => gateway === 'late'),
+    );
+    expect(run.outcome).toBe('held');
+    expect(await cluster.status('late')).toEqual({ observedGeneration: -1 });
+  });
+
   test('stays paused when the policies are refused for a moment at the start', async () => {
     const apiGroups = ['', 'apps', 'gems.kubegems.io', 'apiextensions.k8s.io', 'coordination.k8s.io'];
     const rule = { apiGroups, resources: ['*'], verbs: ['*'] };

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { expectFollowed } from '../clusters/two-clusters.js';
 import { refuseWrites } from '../support/admission.js';
-import { KINDS } from '../support/objects.js';
+import { condition, gateway, KINDS } from '../support/objects.js';
 import { startProduct, stopProducts } from '../support/product.js';
 import { sumOf } from '../support/prometheus.js';
 import { useCluster } from '../support/servers.js';
@@ -74,6 +74,23 @@ describe('a TenantPolicy', () => {
     await expect.poll(() => finalizersOf('plain')).toEqual([FINALIZER]);
   });
 
+  test('says so while it matches no gateway', async () => {
+    const matched = async () => condition(await cluster.get('policy', 'acmee'), 'Matched');
+    await createPolicy(cluster, 'acmee', { paused: true });
+    await expect.poll(matched).toMatchObject({ status: 'False', reason: 'NoGateways' });
+    await untilPolicy(cluster, 'acmee', {
+      reason: 'Paused',
+      message: expect.stringContaining('No gateway has'),
+    });
+    expect((await cluster.kubectl(['get', 'tenantpolicy', 'acmee'])).stdout).toMatch(
+      /MATCHED.*Paused +False/s,
+    );
+    await cluster.create('gateway', gateway('misspelt', { tenant: 'acmee' }));
+    await expect.poll(matched).toMatchObject({ status: 'True', reason: 'GatewaysFound' });
+    await cluster.delete('gateway', 'misspelt');
+    await expect.poll(matched).toMatchObject({ status: 'False' });
+  });
+
   test("runs the tenant's controller with no new list or watch", async () => {
     const resource = /^(deployments|tenantgateways)$/; // The API server watches Services itself.
     const watches = async () =>
@@ -118,12 +135,15 @@ describe('a TenantPolicy', () => {
     await expect.poll(() => finalizersOf('parting')).toEqual(['example.com/other']);
   });
 
-  test('says so when its finalizer is refused, and leaves the tenant served until it starts', async () => {
+  test('says so when its finalizer is refused, and leaves the tenant served, within its cap, until it starts', async () => {
     const touch = (name) => cluster.patch('policy', name, { metadata: { labels: { at: `${Date.now()}` } } });
     const lift = await refuse('barred', 'tenantpolicies', touch);
-    await cluster.create('policy', { metadata: { name: 'barred' }, spec: {} });
+    await cluster.create('policy', { metadata: { name: 'barred' }, spec: { rateLimit: 0.01 } });
     await untilPolicy(cluster, 'barred', { status: 'False', reason: 'StartFailed' });
     await serving('barred');
+    await cluster.setPort('barred', 81);
+    await untilHeld(product, 1);
+    await cluster.delete('gateway', 'barred');
     await lift();
     await untilPolicy(cluster, 'barred', { status: 'True', reason: 'Running' });
   });

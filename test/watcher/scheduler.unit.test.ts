@@ -159,7 +159,7 @@ describe('the window', () => {
 
   test('halves when Redis is full, loses no request, and grows back', () => {
     const { scheduler, putMany, settle, take } = setUp();
-    putMany('a', 2000);
+    putMany('a', 2500);
     take();
     scheduler.shrink();
     const sizes = [];

@@ -100,7 +100,7 @@ export class BullWorker extends Worker {
         const job = await super.moveToActive(token, name);
         // Saves a round trip before an idle worker starts its job: BullMQ would first ask for a second one.
         // No job is missed, since taking one leaves a marker that wakes the next fetch.
-        if (this.held.size <= 1 && !process.env.NO_DRAIN) Object.assign(this, { drained: true });
+        if (this.held.size <= 1) Object.assign(this, { drained: true });
         return job;
       }
       // A fetch that was blocked when the stop began must take no job. Put its marker back, to wake another worker.
