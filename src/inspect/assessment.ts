@@ -43,20 +43,22 @@ export function fullModeProvider(cache: ClusterCache, gateway: TenantGateway): P
 }
 
 /** Readiness as the cached objects show it, whatever the status says. */
-export function liveReadiness(cache: ClusterCache, gateway: TenantGateway): Verdict {
-  const judgeAs = (mode: Mode): Verdict => readiness(observeAs(cache, gateway, mode));
+export function liveReadiness(cache: ClusterCache, gateway: TenantGateway, paused: boolean): Verdict {
   const { generation, deletionTimestamp } = gateway.metadata;
   const stored = storedReadiness(gateway);
-  const plain = judgeAs('status');
+  const plain = readiness(observeAs(cache, gateway, 'status'));
   if (apparentMode(gateway) === 'status') return plain;
   // Asking the provider costs several times more, and a page asks about every gateway every 2 seconds.
   const unchanged = gateway.status?.observedGeneration === generation && !deletionTimestamp;
-  if (stored?.holds && plain.holds && unchanged) return plain;
-  // The provider may know of a fault that the Service and the Deployment do not show.
-  if (!hasRequiredKinds(cache, fullModeProvider(cache, gateway)))
-    return plain.holds ? (stored ?? plain) : plain;
+  if (stored?.holds && plain.holds && unchanged && !paused) return plain;
   // kubegems' own controller sets the same finalizer, so that alone must not mark a serving gateway as broken.
-  return plain.holds && !stored && !deletionTimestamp ? plain : judgeAs('full');
+  if (plain.holds && !stored && !deletionTimestamp) return plain;
+
+  const observation = observeAs(cache, gateway, 'full');
+  if (!observation.facts.classUnchecked && hasRequiredKinds(cache, providerOf(observation)))
+    return readiness(observation);
+  // We cannot see all that the provider judges by, so a stored fault may well still be there.
+  return plain.holds ? (stored ?? plain) : plain;
 }
 
 function hasRequiredKinds({ options, providerInformers }: ClusterCache, provider: Provider): boolean {

@@ -2,6 +2,7 @@ import type { Ingress } from '../gateway/objects/ingress.js';
 import { CONTROLLER_KIND } from '../gateway/objects/names.js';
 import type { Deployment, IngressClass, Pod, Service } from '../gateway/objects/types.js';
 import { summarizePorts } from '../gateway/ports.js';
+import { isStuck } from '../gateway/rollout.js';
 import type { KubeObject } from '../kube/objects.js';
 
 export interface Details {
@@ -16,15 +17,29 @@ const DETAILS: Record<string, ((object: never) => Details) | undefined> = {
     detail: status?.deployed ? 'deployed' : 'not deployed yet',
   }),
   Service: ({ spec }: Service) => ({ detail: `${spec.type} ${summarizePorts(spec.ports ?? [])}`.trim() }),
-  Deployment: ({ spec: { replicas = 1 }, status }: Deployment) => ({
-    detail: `${status?.availableReplicas ?? 0}/${replicas} available`,
-    degraded: (status?.availableReplicas ?? 0) < replicas,
-  }),
-  Pod: ({ digest, status }: Pod) => ({
-    detail: digest?.trouble ?? (digest?.ready ? 'ready' : `${status?.phase ?? 'Pending'}, not ready`),
-    degraded: !digest?.ready,
-  }),
+  Deployment: (deployment: Deployment) => {
+    const { replicas = 1, paused } = deployment.spec;
+    const available = deployment.status?.availableReplicas ?? 0;
+    const states = [
+      `${available}/${replicas} available`,
+      paused && 'paused',
+      isStuck(deployment) && 'rollout stuck',
+    ];
+    return {
+      detail: states.filter(Boolean).join(', '),
+      degraded: available < replicas || isStuck(deployment),
+    };
+  },
+  Pod: ({ digest, status }: Pod) => {
+    if (digest?.leaving) return { detail: 'stopping', degraded: true };
+    const state = digest?.trouble ?? (digest?.ready ? 'ready' : `${status?.phase ?? 'Pending'}, not ready`);
+    return { detail: digest?.detail ? `${state}: ${digest.detail}` : state, degraded: !digest?.ready };
+  },
   IngressClass: ({ spec }: IngressClass) => ({ detail: spec?.controller ?? '' }),
+  PodDisruptionBudget: ({ spec }: { spec?: { maxUnavailable?: number | string } }) => ({
+    detail: spec?.maxUnavailable === undefined ? '' : `at most ${spec.maxUnavailable} unavailable`,
+  }),
+  RoleBinding: ({ roleRef }: { roleRef: { name: string } }) => ({ detail: roleRef.name }),
   Ingress: ({ spec }: Ingress) => ({
     detail: [...new Set(spec?.rules?.map(({ host }) => host ?? '*'))].join(', ') || '*',
   }),

@@ -40,11 +40,17 @@ const CULPRITS = new Map([
   ['ControllerConflict', CONTROLLER_KIND],
   ['OperatorMissing', CONTROLLER_KIND],
   ['IngressClassConflict', 'IngressClass'],
+  ['IngressClassUnchecked', 'IngressClass'],
+  ['ServiceAccountConflict', 'ServiceAccount'],
   ['ServiceMissing', 'Service'],
   ['ServiceConflict', 'Service'],
+  ['NoPodsSelected', 'Service'],
+  ['NoWorkingPort', 'Service'],
+  ['ServiceDeleting', 'Service'],
   ['AddressPending', 'Service'],
   ['DeploymentMissing', 'Deployment'],
   ['DeploymentConflict', 'Deployment'],
+  ['DeploymentDeleting', 'Deployment'],
   ['NoAvailableReplicas', 'Deployment'],
 ]);
 

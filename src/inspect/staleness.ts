@@ -16,14 +16,13 @@ export interface Staleness {
 export function stalenessOf(
   { status }: TenantGateway,
   service: Service | undefined,
-  shown: Verdict,
   live: Verdict,
+  readinessDiffers: boolean,
 ): Staleness | undefined {
   const ports = service?.spec.ports ?? [];
   const addresses = addressesOf(service);
   const differences = [
-    shown.holds !== live.holds &&
-      `The status is behind its objects, which now say ${live.reason}: ${live.message}`,
+    readinessDiffers && `The status is behind its objects, which now say ${live.reason}: ${live.message}`,
     service &&
       status?.ports &&
       !samePorts(status.ports, ports) &&

@@ -51,12 +51,14 @@ type FromObjects = 'provider' | 'paused' | 'stale' | 'classNote' | keyof Gateway
 export function assess(cache: ClusterCache, gateway: TenantGateway, pauses: Pauses): Assessment {
   const paused = pauses.isPaused(gateway.spec.tenant);
   const worded = (verdict: Verdict): Verdict => (paused ? whilePaused(gateway, verdict) : verdict);
-  const live = worded(liveReadiness(cache, gateway));
+  const live = worded(liveReadiness(cache, gateway, paused));
   const shown = worded(storedReadiness(gateway) ?? live);
-  const { services } = cache.informers;
+  const { services, pods } = cache.informers;
+  // Another cause for the same answer is written within moments, unless a pause holds it back.
+  const differs = live.holds !== shown.holds || (paused && pods.synced && live.message !== shown.message);
   const service = ifOurs(services.get(gateway.metadata.name));
   // To a reader who may not list Services, every one looks deleted.
-  const stale = services.synced ? stalenessOf(gateway, service, shown, live) : undefined;
+  const stale = services.synced ? stalenessOf(gateway, service, live, differs) : undefined;
   return { ready: shown.holds, reason: shown.reason, message: shown.message, paused, stale };
 }
 

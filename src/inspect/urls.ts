@@ -37,7 +37,10 @@ function nodeAddressOf(pods: Pod[]): string | undefined {
   const lowest = (some: Pod[]): string | undefined =>
     some.flatMap(({ status }) => status?.hostIP ?? []).sort()[0];
   const ended = ({ status }: Pod): boolean => status?.phase === 'Failed' || status?.phase === 'Succeeded';
-  return lowest(pods.filter(({ digest }) => digest?.ready)) ?? lowest(pods.filter((pod) => !ended(pod)));
+  return (
+    lowest(pods.filter(({ digest }) => digest?.ready && !digest.leaving)) ??
+    lowest(pods.filter((pod) => !ended(pod)))
+  );
 }
 
 function schemeOf({ name = '', appProtocol, port, protocol = 'TCP' }: ServicePort): string {
