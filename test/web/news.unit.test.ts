@@ -26,6 +26,10 @@ test.each([
   [{ queue: { workers: [] }, redisRefusal: 'OOM' }, ['Redis refuses writes', ALL_READY]],
   [{ problems: ['a key has the wrong type'] }, ['This watcher is not ready', ALL_READY]],
   [{ local: { limited: true, oldestMs: 60_000 } }, ['The rate limit is biting in local', ALL_READY]],
+  [
+    { local: { held: 3, workerProblem: 'old workers run' } },
+    ['Requests in local wait for a worker', ALL_READY],
+  ],
   [{ local: { oldestMs: 60_000 } }, [BEHIND, ALL_READY]],
   [{ local: failingForAMinute, trend: [{ at: 58_000, backlog: 1 }] }, [ONE_FAILING, ALL_READY]],
   [{ local: failingForAMinute, trend: [{ at: 0, backlog: 50 }] }, [BEHIND, ONE_FAILING, ALL_READY]],

@@ -5,7 +5,7 @@ import { type PastReconcile, readHistory } from './history.js';
 import { type FoundGateway, requestFor } from './lookup.js';
 import { ifRedisAnswers, NO_QUEUE, REDIS_AWAY } from './refusals.js';
 
-/** What the queue knows of one gateway. It is apart from the explanation, which needs no Redis. */
+/** What the queue knows of one gateway. It has its own route, so that the explanation needs no Redis. */
 export interface Activity {
   now: number;
   /** Set while the cached objects may be out of date. */

@@ -3,6 +3,7 @@ import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono } from 'hono';
 import type { FleetState } from '../../telemetry/fleet-state.js';
 import { explain } from '../../inspect/explanation.js';
+import { checkGateway } from '../../inspect/gateway-check.js';
 import { type GatewaySummary, summarize } from '../../inspect/summary.js';
 import type { Task } from '../../runtime/lifecycle.js';
 import type { Log } from '../../runtime/log.js';
@@ -45,6 +46,10 @@ export function createDashboard(state: FleetState, options: DashboardOptions): {
     .get('/api/gateways/:name/activity', async (c) => {
       const found = findGateway(state, c.req.param('name'), c.req.query('cluster'));
       return c.json({ actions, ...(await readActivity(state, found)) });
+    })
+    .get('/api/gateways/:name/check', (c) => {
+      const { cluster, gateway } = findGateway(state, c.req.param('name'), c.req.query('cluster'));
+      return c.json(checkGateway(cluster, gateway));
     })
     .get('/api/overview', async (c) =>
       c.json({ actions, ...(await readOverview(state)), trend: trend.samples }),

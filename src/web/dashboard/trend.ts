@@ -17,7 +17,7 @@ export interface Sample {
   latencyMs: number | undefined;
 }
 
-/** The recent past of the queue, for the plots. A beat that Redis did not answer leaves a gap. */
+/** The recent past of the queue, for the plots. While Redis does not answer, no sample is taken. */
 export class Trend {
   readonly samples: Sample[] = [];
 

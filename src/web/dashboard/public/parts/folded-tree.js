@@ -19,7 +19,7 @@ function fold(siblings) {
   const sorted = siblings.toSorted((a, b) => URGENCY[a.state] - URGENCY[b.state]);
   const hidden = sorted.splice(MAX_OF_A_KIND - 1);
   const unhealthy = hidden.filter(({ state }) => state !== 'ok');
-  const causes = [...new Set(unhealthy.map(({ detail }) => detail))].slice(0, 2).join('; ');
+  const causes = [...new Set(unhealthy.map(({ detail }) => detail.split(':')[0]))].slice(0, 2).join('; ');
   const detail = unhealthy.length > 0 ? `${unhealthy.length} unhealthy: ${causes}` : '';
   const { id, kind, state } = hidden[0];
   return [...sorted, { id: `${id}+`, kind, state, name: `${hidden.length} more`, detail }];

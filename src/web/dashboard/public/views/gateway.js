@@ -6,6 +6,7 @@ import { portList, urlList } from '../parts/endpoints.js';
 import { topologyOutline } from '../parts/topology-outline.js';
 import { topologyPicture } from '../parts/topology-picture.js';
 import { backToList } from '../places.js';
+import { differencesCard } from './differences-card.js';
 import { historyCard } from './history-card.js';
 import { causeOf, PAUSE_NOTE } from './news.js';
 
@@ -20,13 +21,14 @@ export function gatewayView(target, page) {
   return {
     title: target.name,
     section: 'gateways',
-    load: () => Promise.all([call(gatewayPath(target)), call(gatewayPath(target, '/activity'))]),
+    load: () => Promise.all(['', '/activity', '/check'].map((part) => call(gatewayPath(target, part)))),
     isOld: ([, { clusterProblem }]) => clusterProblem,
-    render: ([gateway, activity]) => [
+    render: ([gateway, activity, check]) => [
       heading(gateway, activity, page),
       h('div', { class: 'stack tight' }, banners(gateway, activity)),
       facts(gateway, activity.now),
       card('Topology', '', topologyPicture(gateway), topologyOutline(gateway)),
+      differencesCard(check),
       ingressesCard(gateway),
       historyCard('Recent reconciles', activity),
     ],
@@ -51,7 +53,9 @@ function heading(gateway, { actions, clusterProblem }, page) {
 /** What is true now comes first, and then what explains it. */
 function banners({ ready, reason, message, stale, paused, tenant, conditions, classNote, notes }, activity) {
   const { failure, now, queuePaused, clusterProblem, redisRefusal } = activity;
-  const unmet = conditions.filter(({ type, status }) => type !== 'Ready' && status === 'False');
+  const unmet = conditions.filter(
+    (each) => each.status === 'False' && each.type !== 'Ready' && each.message !== message,
+  );
   const said = [
     stale?.message,
     classNote,

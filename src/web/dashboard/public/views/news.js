@@ -34,6 +34,11 @@ export function causeOf(problem) {
   return sentence(problem.replace(/^(Redis refuses writes|cannot queue requests): /, ''));
 }
 
+export function whyNoQueue(problems) {
+  const taken = problems.some((problem) => problem.includes('another installation'));
+  return taken ? 'Another installation uses this Redis' : 'Redis does not answer';
+}
+
 function item(tone, title, text, affects = ALL, state) {
   return { tone, title, text, affects, state };
 }
@@ -50,7 +55,7 @@ function outages({ dryRun, queue, leader, clusters, problems, redisRefusal }) {
     !dryRun && !leader && item('bad', 'No watcher leads', 'Nothing is queued until one holds the Lease.'),
     redisRefusal
       ? item('bad', 'Redis refuses writes', [causeOf(redisRefusal), noWrites])
-      : !dryRun && !queue && item('bad', 'Redis does not answer', [...ofRedis, noWrites]),
+      : !dryRun && !queue && item('bad', whyNoQueue(problems), [...ofRedis, noWrites]),
     // Workers report by writing to Redis, so their silence means nothing while it refuses.
     !redisRefusal &&
       queue?.workers.length === 0 &&
@@ -80,6 +85,8 @@ function slowdowns(overview) {
   const total = (figure, some = clusters) => sum(some, (each) => each.queue?.[figure]);
   const waitingIn = (some) => `${plural(total('waiting', some), 'request')} waiting.`;
   const [paused, limited, failing] = [where('paused'), where('limited'), total('failing')];
+  const unserved = where('workerProblem');
+  const held = total('held') - total('held', unserved);
   return [
     paused.length > 0 &&
       item('warn', `The queue is paused in ${namesOf(paused)}`, `${waitingIn(paused)} ${PAUSE_NOTE}`),
@@ -90,6 +97,9 @@ function slowdowns(overview) {
         `${waitingIn(limited)} More workers would not help. Raise --rate-limit if the API server can take it.`,
         total('waiting', limited),
       ),
+    ...unserved.map(({ name, queue }) =>
+      item('warn', `Requests in ${name} wait for a worker`, sentence(queue.workerProblem)),
+    ),
     queue.workers.length > 0 && backlogNews(overview),
     failing > 0 &&
       item(
@@ -99,10 +109,10 @@ function slowdowns(overview) {
         failing,
         'failing',
       ),
-    total('held') > 0 &&
+    held > 0 &&
       item(
         'warn',
-        `Tenant policies hold ${plural(total('held'), 'request')}`,
+        `Tenant policies hold ${plural(held, 'request')}`,
         'They wait until their tenant is resumed, or its own rate limit lets them run.',
         // The gateways that they leave stale are the worse news.
         0,

@@ -4,6 +4,7 @@ import { sentence } from '../format.js';
 import { banner, emptyState } from '../parts/blocks.js';
 import { suggestionLinks } from './dead-end.js';
 import { historyCard } from './history-card.js';
+import { whyNoQueue } from './news.js';
 
 /** bull-board in a frame, at `path`. With `gateway` in the address, that gateway's jobs stand in its place. */
 export function queuesView(path, params) {
@@ -40,9 +41,9 @@ function finder({ name }) {
 function absence({ dryRun, queue, problems }) {
   if (dryRun) return banner('plain', 'A dry run has no queue', 'The writes that are due go to the log.');
   if (queue) return undefined;
-  return banner('bad', 'Redis does not answer', [
+  return banner('bad', whyNoQueue(problems), [
     ...problems.map(sentence),
-    'The queues show again when it is back.',
+    'The queues show again when that ends.',
   ]);
 }
 
