@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { HAS_UPSTREAM, UPSTREAM_NOTE } from '../support/cluster.js';
 import { untilMatches } from '../support/expect.js';
-import { controllerOwner, gateway, service } from '../support/objects.js';
+import { condition, controllerOwner, gateway, service } from '../support/objects.js';
 import { expectOneLineError } from '../support/one-line.js';
 import { runCommand, startProduct, stopProducts } from '../support/product.js';
 import { useCluster } from '../support/servers.js';
@@ -111,9 +111,7 @@ describe('status and explain', () => {
 
   test('name the pause and both ports when the Service of a paused tenant changes', async () => {
     await cluster.create('policy', { metadata: { name: 'retail' }, spec: { paused: true } });
-    await untilMatches(async () => (await cluster.get('policy', 'retail')).status, {
-      conditions: [{ reason: 'Paused' }],
-    });
+    await untilMatches(async () => condition(await cluster.get('policy', 'retail')), { reason: 'Paused' });
     await cluster.setPort('shop', 81);
     const bothPorts = 'the ports 80/TCP, but the Service now has 81/TCP';
     expect((await run('status')).stdout).toMatch(new RegExp(`^shop .*is paused.*${bothPorts}`, 'm'));
