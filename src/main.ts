@@ -1,9 +1,13 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
+import { restartWithSizedHeap } from './cli/heap.js';
 import { runProgram } from './cli/program.js';
 import { messageOf } from './runtime/errors.js';
 import { newScope } from './runtime/lifecycle.js';
 import { printable } from './runtime/text.js';
+
+// Before any signal handler exists, since a signal that one has caught would be lost.
+restartWithSizedHeap();
 
 // Compose files and charts pass an unset variable as an empty one.
 for (const [name, value] of Object.entries(process.env))
