@@ -21,7 +21,7 @@ export class RedisConnection {
   readonly problem: Problem;
   /** Set while Redis answers but refuses writes, as it does when it is full. */
   readonly refusal: Problem;
-  /** Set while another installation is known to use our prefix. */
+  /** Set while another installation uses our prefix, or we cannot find out whether one does. */
   readonly prefixTaken: Problem;
   readonly #root: string;
   #patient: RedisClient | undefined;

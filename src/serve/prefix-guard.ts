@@ -1,5 +1,5 @@
 import type { KubeClient } from '../kube/client.js';
-import { hasStatus } from '../kube/errors.js';
+import { ApiError, hasStatus } from '../kube/errors.js';
 import type { RedisConnection } from '../queue/redis-connection.js';
 import { sleep, withDeadline } from '../runtime/lifecycle.js';
 import { LEASE_NAME, leasesIn } from './lease.js';
@@ -42,13 +42,18 @@ export class PrefixGuard {
     const { connected, ownsPrefix, prefixTaken, client } = this.redis;
     for (await connected.untilSet(signal); !signal.aborted; await connected.untilSet(signal)) {
       const undecided = this.options.leaseUid && !this.options.leaseUid();
-      // The connection and the API server's probes report the failures.
-      if (!undecided) await this.#look(signal).catch(() => undefined);
+      if (!undecided) await this.#look(signal).catch((error: unknown) => this.#failed(error));
       const decided = ownsPrefix.value || prefixTaken.error;
       await sleep(decided ? LOOK_MS : undecided ? 20 : 250, signal);
     }
     if (this.options.leaseUid && ownsPrefix.value)
       await withDeadline(client.pexpire(this.#key, PARTING_MS), 500, 'Redis').catch(() => undefined);
+  }
+
+  /** The connection reports Redis's failures, and the API probe an API server that is away. */
+  #failed(error: unknown): void {
+    if (error instanceof ApiError && !this.redis.ownsPrefix.value)
+      this.redis.prefixTaken.report(`cannot check who owns the key prefix: ${error.message}`);
   }
 
   async #look(signal: AbortSignal): Promise<void> {

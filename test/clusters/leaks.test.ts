@@ -35,6 +35,7 @@ async function serveHere() {
     redis: parseRedisUrl(redis.url),
     redisPrefix: 'leak-test',
     concurrency: 4,
+    settings: {},
     resyncMs: 600_000,
     shutdownGraceMs: 5000,
     dashboard: {},

@@ -66,6 +66,21 @@ describe.concurrent('the queue', () => {
       }),
     ));
 
+  test('says so when a worker cannot check the Lease, and works if it only lacks the right', () =>
+    withInstallation(cluster, async (site) => {
+      await site.start('watch', STATUS_MODE);
+      await until('the claim', () => site.redis.call('EXISTS', 'gateway-reconciler:v1:owner'));
+      const failing = site.api.refuse(/^GET .*\/leases\//, 400);
+      const worker = await site.launch('work', STATUS_MODE);
+      await untilMatches(() => worker.get('/readyz'), {
+        text: expect.stringContaining('who owns the key prefix'),
+      });
+      site.api.refuse(/^GET .*\/leases\//, 403);
+      failing.lift();
+      await site.addGateway();
+      await worker.untilReady();
+    }));
+
   test('names a worker in the wrong mode, reads less and less, and finishes once the mode is right', () =>
     withInstallation(cluster, async (site) => {
       const [watcher, worker] = await Promise.all([site.start('watch'), site.start('work', STATUS_MODE)]);
