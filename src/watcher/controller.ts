@@ -4,6 +4,7 @@ import type { Write } from '../gateway/writes.js';
 import { dueWrites } from '../providers/providers.js';
 import { messageOf } from '../runtime/errors.js';
 import type { Log } from '../runtime/log.js';
+import { trustedWrite } from '../worker/snapshot.js';
 import type { ClusterCache } from './cluster-cache.js';
 import type { Scheduler } from './scheduler.js';
 import { StatusConflicts } from './status-conflicts.js';
@@ -41,7 +42,7 @@ export class GatewayController {
       const evaluation = { name, cause, observation, writes, wasDue: this.scheduler.isDue(name) };
       if (this.#defers(evaluation)) return;
       if (observation && (writes.length > 0 || cause === 'manual'))
-        this.scheduler.put(observation, cause, background);
+        this.scheduler.put(observation, cause, background, trustedWrite(observation, cause, writes));
       if (writes.length === 0) this.scheduler.settle(name, observation, cause);
       this.options.onEvaluated(evaluation);
     } catch (error) {

@@ -101,7 +101,7 @@ export class Outbox {
     const batch = scheduler.take();
     const additions = batch.additions.map(({ name, snapshot, priority, promote }) => ({
       request: { namespace: options.namespace, name },
-      snapshot: toStored(snapshot),
+      snapshot: toStored(snapshot, scheduler.workersAreCurrent),
       priority,
       promote,
     }));

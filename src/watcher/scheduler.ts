@@ -1,5 +1,6 @@
 import type { Cause } from '../gateway/cause.js';
 import type { Observation } from '../gateway/observation.js';
+import type { StatusWrite } from '../gateway/writes.js';
 import type { Failure } from '../queue/failures.js';
 import { FairOrder, type Place } from '../queue/fair-order.js';
 import { RETRY } from '../queue/retries.js';
@@ -101,6 +102,11 @@ export class Scheduler {
     return 0;
   }
 
+  /** Whether workers run, and none of them is of version 0.1. */
+  get workersAreCurrent(): boolean {
+    return this.#workers.concurrency > 0 && !this.#workers.outdated;
+  }
+
   isDue(name: string): boolean {
     return this.#due.get(name)?.converged === false;
   }
@@ -111,7 +117,7 @@ export class Scheduler {
   }
 
   /** Writes are due for this gateway. A request that still waits keeps its place, and gets the newer observation. */
-  put(observation: Observation, cause: Cause, background: boolean): void {
+  put(observation: Observation, cause: Cause, background: boolean, trusted?: StatusWrite): void {
     const { metadata, spec } = observation.gateway;
     const request = this.#due.get(metadata.name) ?? this.#newRequest(observation, cause);
     if (request.converged) {
@@ -128,6 +134,7 @@ export class Scheduler {
       cause: manual ? 'manual' : cause,
       dueSince,
       tenantRate: rule?.rateLimit,
+      trusted: manual ? undefined : trusted,
     };
     if (cause !== 'lost') request.losses = 0;
 

@@ -8,7 +8,10 @@ import type { Snapshot } from './snapshot.js';
  * The write fails if the gateway has changed since, but not if the Service has. So a cache that lags must not
  * get to undo a newer status, empty one, or create or delete anything.
  */
-export function mayTrustSnapshot({ observation, cause }: Snapshot, writes: Write[]): boolean {
+export function mayTrustSnapshot(
+  { observation, cause }: Pick<Snapshot, 'observation' | 'cause'>,
+  writes: Write[],
+): boolean {
   const [write] = writes;
   if (writes.length !== 1 || write?.type !== 'status') return false;
   const { gateway, service, deployment } = observation;

@@ -9,14 +9,18 @@ import type { KubeClient } from '../kube/client.js';
 import type { EventRecorder, Occurrence } from '../kube/event-recorder.js';
 import { allCollections, providerOf } from '../providers/providers.js';
 import { messageOf } from '../runtime/errors.js';
+import { describeWrite } from '../gateway/describe-write.js';
+import { collectionsIn } from '../gateway/objects/collections.js';
+import { hasStatus } from '../kube/errors.js';
 import { isRefusal, Outdated } from './errors.js';
-import { mayTrustSnapshot } from './fast-path.js';
 import { LiveObjects } from './live-objects.js';
 import type { PlannedSnapshot } from './snapshot.js';
 import { Writer } from './writer.js';
 
 /** After this many conflicts in a row the request fails, and backs off like any other. */
 const MAX_ATTEMPTS = 4;
+
+const GATEWAYS = collectionsIn('').gateways;
 
 export interface ReconcileContext {
   client: KubeClient;
@@ -35,51 +39,63 @@ interface Run {
   writer: Writer;
 }
 
-/** Carries out one gateway's plan, and returns the writes made, in words. */
+/**
+ * Carries out one gateway's plan, and returns the writes made, in words.
+ *
+ * A snapshot that is older than the gateway is dropped: usually our last run has just written that version. The
+ * watcher asks again once it sees it, and if its watch lags, the request comes back as `lost`.
+ */
 export async function reconcile(
   snapshot: PlannedSnapshot,
   context: ReconcileContext,
   signal: AbortSignal,
 ): Promise<string[]> {
-  const { observation } = snapshot;
-  const live = new LiveObjects(
-    context.client,
-    allCollections(observation.facts.namespace, context.settings),
-    observation,
-    signal,
-  );
+  const { observation, trusted } = snapshot;
   const record = (occurrence: Occurrence): void =>
-    context.events.record(live.collection('gateways'), observation.gateway, occurrence);
-  const writer = new Writer(live, record);
+    context.events.record(GATEWAYS, observation.gateway, occurrence);
+  try {
+    if (trusted) return await writeTrusted(context.client, observation.gateway, trusted, signal);
+    const collections = allCollections(observation.facts.namespace, context.settings);
+    const live = new LiveObjects(context.client, collections, observation, signal);
+    return await converge({ snapshot, context, live, writer: new Writer(live, record) });
+  } catch (error) {
+    if (context.mode === 'full' && isRefusal(error))
+      record({ type: 'Warning', reason: 'ReconcileFailed', message: messageOf(error) });
+    throw error;
+  }
+}
+
+async function writeTrusted(
+  client: KubeClient,
+  gateway: TenantGateway,
+  write: StatusWrite,
+  signal: AbortSignal,
+): Promise<string[]> {
+  try {
+    await client.patch(GATEWAYS, gateway, { status: write.status }, signal, 'status');
+    return [describeWrite(write)];
+  } catch (error) {
+    if (hasStatus(error, 404, 409)) return [];
+    throw error;
+  }
+}
+
+async function converge(run: Run): Promise<string[]> {
   for (let attempt = 1; ; attempt++) {
     try {
-      await tryOnce({ snapshot, context, live, writer }, attempt);
-      return writer.made;
+      await tryOnce(run, attempt);
+      return run.writer.made;
     } catch (error) {
-      if (error instanceof Outdated && attempt < MAX_ATTEMPTS) continue;
-      if (context.mode === 'full' && isRefusal(error))
-        record({ type: 'Warning', reason: 'ReconcileFailed', message: messageOf(error) });
-      throw error instanceof Outdated ? error.cause : error;
+      if (!(error instanceof Outdated)) throw error;
+      if (attempt === MAX_ATTEMPTS) throw error.cause;
     }
   }
 }
 
-/**
- * Reads as little as is safe: nothing for a trusted snapshot, the Service and the Deployment for any other status
- * write, and all of the gateway's objects before it writes one of them.
- *
- * A snapshot that is older than the gateway is dropped: usually our last run has just written that version. The
- * watcher asks again once it sees it, and if its watch lags, the request comes back as `lost`.
- */
+/** Reads the Service and the Deployment for a status write, and all of the gateway's objects before any other. */
 async function tryOnce(run: Run, attempt: number): Promise<void> {
   const { snapshot, context, live, writer } = run;
   const { observation: cached, writes, cause } = snapshot;
-  if (attempt === 1 && mayTrustSnapshot(snapshot, writes)) {
-    return writer.writeStatus(cached.gateway, writes[0] as StatusWrite).catch((error: unknown) => {
-      if (!(error instanceof Outdated)) throw error;
-    });
-  }
-
   const gateway = await live.gateway();
   const cacheIsSuspect = attempt > 1 || cause === 'lost' || cause === 'manual';
   if (

@@ -3,7 +3,7 @@ import { planObjects, releases } from '../gateway/lifecycle.js';
 import type { TenantGateway } from '../gateway/objects/types.js';
 import { type Observation, withObject } from '../gateway/observation.js';
 import { planStatus } from '../gateway/plan.js';
-import { idOf, type ObjectWrite, pathsOf, type StatusWrite } from '../gateway/writes.js';
+import { idOf, type ObjectWrite, pathsOf } from '../gateway/writes.js';
 import { hasStatus } from '../kube/errors.js';
 import type { Occurrence } from '../kube/event-recorder.js';
 import { providerOf } from '../providers/providers.js';
@@ -63,11 +63,8 @@ export class Writer {
 
   async updateStatus(seen: Observation): Promise<void> {
     const [write] = planStatus(seen, providerOf(seen), new Date());
-    if (write) await this.writeStatus(seen.gateway, write);
-  }
-
-  async writeStatus(gateway: TenantGateway, write: StatusWrite): Promise<void> {
-    await this.live.writeStatus(gateway, write.status).catch((error: unknown) => {
+    if (!write) return;
+    await this.live.writeStatus(seen.gateway, write.status).catch((error: unknown) => {
       throw hasStatus(error, 404, 409) ? new Outdated('changed meanwhile', { cause: error }) : error;
     });
     this.made.push(describeWrite(write));

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { mayTrustSnapshot } from '../../src/worker/fast-path.js';
 import { dueWrites as plan } from '../../src/providers/providers.js';
-import { httpPort, service } from '../support/objects.js';
+import { parseSnapshot, toStored, trustedWrite } from '../../src/worker/snapshot.js';
+import { httpPort, NAMESPACE, service } from '../support/objects.js';
 import { converged, NOW, observation, stored } from './observations.js';
 
 const settled = converged(observation());
@@ -26,4 +27,21 @@ test.for([
   ['any write but status', 'service', { ...newPort('11'), controller: undefined }],
 ])('%s is checked against live objects', ([, cause, changes]: any) => {
   expect(trusts(cause, changes)).toBe(false);
+});
+
+test('a trusted write travels without the objects, unless a worker of version 0.1 may take it', () => {
+  const seen = { ...settled, ...newPort('11') };
+  const trusted = trustedWrite(seen, 'service', plan(seen, NOW));
+  const [brief, full] = [true, false].map((workersAreCurrent) =>
+    JSON.stringify(
+      toStored({ observation: seen, cause: 'service', dueSince: 0, trusted }, workersAreCurrent),
+    ),
+  );
+  expect(brief).not.toContain('selector');
+  expect(JSON.parse(full).observation.service.spec.selector).toEqual({ app: 'shop' });
+  for (const text of [brief, full])
+    expect(parseSnapshot(text, { namespace: NAMESPACE, name: 'shop' })).toMatchObject({
+      trusted: { status: { ports: [httpPort(81)] } },
+      observation: { gateway: { metadata: { resourceVersion: '10' } } },
+    });
 });

@@ -70,11 +70,17 @@ test("others' settings in a Deployment do not reach Redis, and a Service change 
   await expect.poll(() => redis.call('HLEN', SNAPSHOTS)).toBe(0);
   await worker.stop();
 
-  const { ports } = (await cluster.get('service', 'cheap')).spec;
-  await cluster.patch('service', 'cheap', { spec: { ports: [{ ...ports[0], nodePort: 30010 }, ports[1]] } });
+  // A request to undo drift carries the objects, which one for a status write may leave out.
+  await cluster.patch('service', 'cheap', { spec: { selector: { track: 'new' } } });
   const snapshot = await until('a snapshot', () => redis.call('HGET', SNAPSHOTS, `${NAMESPACE}/cheap`));
   expect(snapshot).toContain('sidecar');
   expect(snapshot).not.toContain('hunter2');
+
+  const { ports } = (await cluster.get('service', 'cheap')).spec;
+  await cluster.patch('service', 'cheap', {
+    spec: { selector: { track: null }, ports: [{ ...ports[0], nodePort: 30010 }, ports[1]] },
+  });
+  await expect.poll(() => redis.call('HGET', SNAPSHOTS, `${NAMESPACE}/cheap`)).toContain('30010');
 
   const calls = () =>
     cluster.requests({
