@@ -33,7 +33,7 @@ export async function runDemo(
     options.say(
       'This cluster has no node. A stand-in kubelet runs each Traefik pod as a real process on loopback.',
     );
-    options.say("Other stand-ins play kube-proxy, a load balancer, and kubegems' operator with its nginx.");
+    options.say("Other stand-ins play kube-proxy, and kubegems' operator with its nginx.");
     await scoped(signal, (scope, stop) => play(plane, client, config, options, scope, stop));
   } finally {
     client.close();

@@ -12,7 +12,7 @@ export const HOST_IP = '127.0.0.1';
 
 export const GATEWAYS = {
   shop: { tenant: 'retail', provider: 'traefik', replicas: 2 },
-  checkout: { tenant: 'retail', provider: 'traefik', type: 'LoadBalancer' },
+  checkout: { tenant: 'retail', provider: 'traefik' },
   legacy: { tenant: 'platform', provider: 'nginx-operator' },
   reports: { tenant: 'finance', provider: 'traefik', traefik: { image: `traefik:${MISSING_TAG}` } },
 };

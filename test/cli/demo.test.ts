@@ -43,9 +43,14 @@ test('the demo calls an app before and after a change of port, prints commands t
   expect(output).toContain(answeredOn(second));
   const dashboard = /Dashboard: (\S+)/.exec(output)[1];
   expect((await fetch(dashboard)).status).toBe(200);
-  const { urls } = await (await fetch(`${dashboard}/api/gateways/shop`)).json();
-  expect(urls).toHaveLength(2);
-  for (const url of urls) expect((await call(url, { host: 'storefront.example.com' })).text).toBe(GREETING);
+  for (const [gateway, app] of Object.entries({ shop: 'storefront', checkout: 'payments', legacy: 'wiki' })) {
+    const { urls } = await (await fetch(`${dashboard}/api/gateways/${gateway}`)).json();
+    expect(urls).toEqual(Array(2).fill(expect.stringContaining('://127.0.0.1:')));
+    for (const url of urls)
+      await expect
+        .poll(async () => (await call(url, { host: `${app}.example.com` })).text)
+        .toContain(`/${app}`);
+  }
 
   const [patch, get] = demo.lines.filter((line) => line.includes('--kubeconfig'));
   const curl = demo.lines.findLast((line) => line.includes('curl'));

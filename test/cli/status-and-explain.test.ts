@@ -121,6 +121,13 @@ describe('status and explain', () => {
     await expect.poll(() => product.json('/api/gateways/shop')).toEqual(await json('explain', 'shop'));
   });
 
+  test("lead with the outage when a paused tenant's gateway stops serving", async () => {
+    await cluster.setAvailable('shop', 0);
+    expect((await run('explain', 'shop')).stdout).toMatch(
+      /^shop in cluster local is not ready: NoAvailableReplicas\nThe status is behind its objects/,
+    );
+  });
+
   test("say that a paused tenant's deleted gateway waits until the tenant is resumed", async () => {
     await cluster.delete('gateway', 'shop');
     await untilMatches(() => product.json('/api/gateways/shop'), { stale: { reason: 'Deleting' } });

@@ -18,6 +18,11 @@ export async function usePage(product: { url: string }) {
   const page: any = await browser?.newPage({ viewport: DESKTOP });
   const complaints = [];
   page?.setDefaultTimeout(60_000);
+  // Pages refresh every 2 seconds, and most tests wait for a refresh or several.
+  await page?.addInitScript(`if (window === top) {
+    const after = setTimeout;
+    window.setTimeout = (call, ms, ...rest) => after(call, ms === 2000 ? 400 : ms, ...rest);
+  }`);
   page?.on('pageerror', (error) => complaints.push(error.message));
   page?.on('console', (entry) => /Content Security/.test(entry.text()) && complaints.push(entry.text()));
   page?.on('request', (sent) => new URL(sent.url()).hostname === '127.0.0.1' || complaints.push(sent.url()));

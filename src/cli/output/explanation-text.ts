@@ -4,11 +4,14 @@ import type { TreeNode } from '../../inspect/object-tree.js';
 const MARKS = { ok: '✓', degraded: '!', broken: '✗' };
 
 export function explanationText(explanation: Explanation): string[] {
-  const { name, cluster, ready, reason, message, notes, provider, urls, urlScope } = explanation;
+  const { name, cluster, stale, notes, provider, urls, urlScope } = explanation;
+  // The first line must not say "ready" of a gateway whose objects have stopped serving, or the reverse.
+  const outdated = stale !== undefined && stale.ready !== explanation.ready;
+  const { ready, reason, message } = outdated ? stale : explanation;
   return [
     `${name} in cluster ${cluster} is ${ready ? 'ready' : 'not ready'}: ${reason}`,
     message,
-    ...notes.map((note) => `Note: ${note}`),
+    ...notes.filter((note) => note !== message).map((note) => `Note: ${note}`),
     '',
     `Provider: ${provider}`,
     ...urls.map((url) => `URL: ${url}${urlScope === 'cluster' ? ' (inside the cluster only)' : ''}`),

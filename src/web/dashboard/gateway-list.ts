@@ -4,7 +4,7 @@ import { keyOf } from '../../queue/request.js';
 import type { FleetState, WatchedCluster } from '../../telemetry/fleet-state.js';
 import { searchIn, wordsOf } from './gateway-search.js';
 import { forEachGateway } from './in-steps.js';
-import { requestFor, syncedClusters } from './lookup.js';
+import { prefixProblem, requestFor, syncedClusters } from './lookup.js';
 import { ifRedisAnswers, REDIS_AWAY, refusal, suggest, type Suggestion } from './refusals.js';
 
 const PAGE_SIZE = 50;
@@ -54,7 +54,10 @@ export async function readGatewayList(
   const inState = stateFilter(wanted);
   const words = wordsOf(q);
   const synced = syncedClusters(state);
-  const failures = await ifRedisAnswers(Promise.all(synced.map(async ({ queue }) => queue?.failures.all())));
+  const taken = prefixProblem(state);
+  const failures = taken
+    ? undefined
+    : await ifRedisAnswers(Promise.all(synced.map(async ({ queue }) => queue?.failures.all())));
   const all: Candidate[] = [];
   const matching: Candidate[] = [];
   for (const [at, each] of synced.entries()) {
@@ -98,7 +101,7 @@ export async function readGatewayList(
     oldClusters: troubled.map(({ name }) => name),
     problems: [
       ...troubled.map(({ name, problem }) => `Cluster ${name}: ${problem}`),
-      ...(failures ? [] : [`Failures are not shown: ${REDIS_AWAY}`]),
+      ...(failures ? [] : [`Failures are not shown: ${taken ?? REDIS_AWAY}`]),
     ],
     suggestions: [
       ...corrections('cluster', cluster, clusters),

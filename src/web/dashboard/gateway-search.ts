@@ -42,7 +42,8 @@ export function searchIn(
       ...[reason, message, stale?.message, error, ingresses.get(ingressClass)],
       ...urlsOf(service, pods).urls,
       ...(service?.spec.ports ?? []).map(
-        ({ name = '', port, nodePort = '', protocol }) => `${name} ${port}/${protocol} ${port}:${nodePort}`,
+        ({ name = '', port, nodePort = '', protocol }) =>
+          `${name} ${port}/${protocol} ${port}:${nodePort}/${protocol}`,
       ),
       ...pods.map(({ metadata, digest }) => `${metadata.name} ${digest?.trouble ?? ''}`),
     ]

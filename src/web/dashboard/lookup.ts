@@ -42,6 +42,11 @@ export function findGateway(state: FleetState, name: string, cluster: string | u
   return locateGateway(syncedClusters(state, cluster), name);
 }
 
+/** Set while the keys in Redis may be another installation's, whose jobs and workers must not be shown as ours. */
+export function prefixProblem(state: FleetState): string | undefined {
+  return state.clusters()[0]?.queue?.connection.prefixTaken.message;
+}
+
 export function requestFor({ cache }: WatchedCluster, name: string): NamespacedName {
   return { namespace: cache.options.namespace, name };
 }

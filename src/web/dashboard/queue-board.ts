@@ -5,6 +5,7 @@ import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono } from 'hono';
 import type { Log } from '../../runtime/log.js';
 import type { FleetState } from '../../telemetry/fleet-state.js';
+import { prefixProblem } from './lookup.js';
 import { editPage, pathPrefixOf } from './path-prefix.js';
 import { answerError, fromRedis, NO_QUEUE, REDIS_AWAY, refusal } from './refusals.js';
 
@@ -56,6 +57,8 @@ export function queueBoard(state: FleetState, log: Log): Hono {
       );
     })
     .use(`${BASE_PATH}/api/*`, async (c, next) => {
+      const taken = prefixProblem(state);
+      if (taken) throw refusal(503, taken);
       await fromRedis(next());
       // bull-board answers a failed Redis call with the library's error and its stack.
       if (c.res.status === 500) throw refusal(503, REDIS_AWAY);

@@ -3,6 +3,7 @@ import { readQueueStatus } from '../../telemetry/queue-status.js';
 import type { Boards, WorkerReport, WorkTally } from '../../telemetry/reports.js';
 import { BEAT_MS } from '../../queue/presence.js';
 import { repeat, withDeadline } from '../../runtime/lifecycle.js';
+import { prefixProblem } from './lookup.js';
 
 /** Five minutes. */
 const MAX_SAMPLES = 150;
@@ -17,7 +18,7 @@ export interface Sample {
   latencyMs: number | undefined;
 }
 
-/** The recent past of the queue, for the plots. While Redis does not answer, no sample is taken. */
+/** The recent past of the queue, for the plots. While Redis cannot be used, no sample is taken. */
 export class Trend {
   readonly samples: Sample[] = [];
 
@@ -27,6 +28,7 @@ export class Trend {
     const { boards } = this.state;
     if (!boards) return;
     await repeat(BEAT_MS, signal, async () => {
+      if (prefixProblem(this.state)) return;
       const sample = await withDeadline(this.#take(boards), BEAT_MS, 'Redis', signal).catch(() => undefined);
       if (sample && this.samples.push(sample) > MAX_SAMPLES) this.samples.shift();
     });

@@ -131,6 +131,12 @@ describe.skipIf(!CHROMIUM)(`in a browser${CHROMIUM_NOTE}`, () => {
     await open('gateways/shop');
     await page.getByRole('button', { name: 'Reconcile now' }).click();
     await expect.poll(() => product.json('/api/backlog')).toEqual({ backlog: 1, runnable: 0 });
+    await open('queues?gateway=shop');
+    await page
+      .getByRole('row', { name: /waiting/ })
+      .getByRole('link')
+      .click();
+    await see('kubegems-gateway/shop', page.frameLocator('iframe'));
     await open('');
     await page.getByRole('button', { name: 'Resume local' }).click();
     await open('gateways/shop');

@@ -39,6 +39,11 @@ test.each(['8443', '8443/tcp', 'cdn-49.payments', 'ImagePullBackOff', 'customer-
   },
 );
 
+test('a search finds a port as the picture and `status` write it', async () => {
+  const { nodePort } = (await cluster.get('service', 'big')).spec.ports[0];
+  expect((await product.json(`/api/search?q=80:${nodePort}/TCP`)).rows).toMatchObject([{ name: 'big' }]);
+});
+
 describe.skipIf(!CHROMIUM)(`lists and large gateways${CHROMIUM_NOTE}`, () => {
   const scrolled = () => page.evaluate('scrollY');
   const link = (name) => page.getByRole('link', { name, exact: true });

@@ -1,4 +1,5 @@
 import { afterAll, afterEach, describe, expect, test } from 'vitest';
+import { BEAT_MS } from '../../../src/queue/presence.js';
 import { refuseWrites } from '../../support/admission.js';
 import { gateway } from '../../support/objects.js';
 import { startProduct, stopProducts } from '../../support/product.js';
@@ -76,6 +77,27 @@ describe.skipIf(!CHROMIUM)(`in an outage${CHROMIUM_NOTE}`, () => {
     expect(await page.locator('.tile .value').allTextContents()).toEqual(['–', '–', '–', '–']);
     await picture('redis-away');
     toRedis.heal();
+    await untilCalm();
+  });
+
+  test("with another installation on its prefix, it says so and shows none of that one's jobs", async () => {
+    const [claim] = await redis.call('KEYS', '*:owner');
+    // The watcher may overwrite a claim that comes between its read and its renewal.
+    await until('the refusal', async () => {
+      await redis.call('SET', claim, 'elsewhere/uid', 'PX', 600_000);
+      return (await product.get('/readyz')).text.includes('another installation');
+    });
+    const refusedAt = Date.now();
+    await expect.poll(async () => (await headlines())[0]).toBe('Another installation uses this Redis');
+    for (const hash of ['gateways', 'gateways/shop', 'queues']) {
+      await open(hash);
+      await see(/another installation.*--redis-prefix/i);
+      expect(await page.getByRole('link', { name: /^Job / }).count()).toBe(0);
+    }
+    expect((await product.get('/queues/api/queues')).status).toBe(503);
+    await until('two beats', () => Date.now() > refusedAt + 2 * BEAT_MS);
+    expect((await product.json('/api/overview')).trend.at(-1).at).toBeLessThan(refusedAt + BEAT_MS);
+    await redis.call('SET', claim, 'no claim');
     await untilCalm();
   });
 
