@@ -1,6 +1,6 @@
 import type { Address, Service } from './objects/types.js';
 
-/** The load balancer's addresses, else the external IPs. Sorted, since providers reorder theirs. */
+/** The load balancer's addresses, else the external IPs. Sorted, since load balancer controllers reorder them. */
 export function addressesOf(service: Service | undefined): Address[] {
   const balancer = service?.spec.type === 'LoadBalancer' ? (service.status?.loadBalancer?.ingress ?? []) : [];
   const ips = balancer.map(({ ip }) => ip);

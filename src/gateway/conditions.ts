@@ -28,7 +28,7 @@ export function conditionsOf(observation: Observation, provider: Provider, now: 
   for (const type of ['Applied', 'IngressesSupported'] as const) {
     const verdict = verdicts[type];
     if (verdict === 'unknown') continue;
-    // One that is left from another mode or provider would go stale.
+    // With no verdict, we remove what we wrote in another mode or for another provider: nothing would update it.
     conditions = verdict
       ? withCondition(conditions, type, verdict, generation, now)
       : conditions.filter((each) => each.type !== type || !OUR_REASONS[type].includes(each.reason ?? ''));

@@ -1,12 +1,14 @@
 import { finalizersWith } from '../kube/finalizers.js';
 import { hasFinalizer } from '../kube/objects.js';
-import { GATEWAY_FINALIZER } from './objects/names.js';
+import { classOfGateway, GATEWAY_FINALIZER } from './objects/names.js';
 import type { TenantGateway } from './objects/types.js';
 import { type Observation, withObject, workloadOf } from './observation.js';
 import type { Provider } from './provider.js';
-import { type ObjectWrite, subjectOf } from './writes.js';
+import { idOf, type ObjectWrite, subjectOf } from './writes.js';
 
-/** Every write but the status: our finalizer, and between its coming and going the provider's objects. */
+type Patch = Extract<ObjectWrite, { type: 'patch' }>;
+
+/** Every write but the status: our finalizer, the default class, and the provider's objects. */
 export function planObjects(observation: Observation, provider: Provider, now: Date): ObjectWrite[] {
   const { gateway, facts } = observation;
   // In status mode a finalizer of our name is kubegems' own.
@@ -16,7 +18,7 @@ export function planObjects(observation: Observation, provider: Provider, now: D
 
   if (!gateway.metadata.deletionTimestamp) {
     // The finalizer comes first, so that a delete always waits for us to remove what we make.
-    return [...(finalized ? [] : [setFinalizer(gateway, true)]), ...provider.writes(observation, now)];
+    return [...gatewayPatches(observation, provider), ...provider.writes(observation, now)];
   }
   if (!finalized) return [];
   // `kubectl delete --cascade=orphan` adds this finalizer, and asks for the objects to stay.
@@ -45,7 +47,38 @@ export function afterCreates(
   );
 }
 
-function setFinalizer(gateway: TenantGateway, present: boolean): ObjectWrite {
+/** The finalizer and the default class, in one patch where both are due. */
+function gatewayPatches(observation: Observation, provider: Provider): ObjectWrite[] {
+  const { gateway, refusals } = observation;
+  const finalizer = hasFinalizer(gateway, GATEWAY_FINALIZER) ? undefined : setFinalizer(gateway, true);
+  // A blocked gateway's default may be invalid or taken, and must still follow a corrected tenant.
+  const className =
+    gateway.spec.ingressClass || provider.blocker(observation) ? undefined : setClass(gateway);
+  if (!finalizer || !className) return [finalizer ?? className ?? []].flat();
+  const both = {
+    ...finalizer,
+    step: 'finalizer and class',
+    patch: { ...finalizer.patch, ...className.patch },
+    description: `${finalizer.description}, and ${className.description}`,
+  };
+  // A policy that forbids changes to the spec must not keep the gateway from working.
+  return refusals?.some(({ id }) => id === idOf(both)) ? [finalizer, className] : [both];
+}
+
+/** kubegems takes a missing class to mean `nginx`, and our default would change with `spec.tenant`. */
+function setClass(gateway: TenantGateway): Patch {
+  return {
+    type: 'patch',
+    kind: 'gateways',
+    step: 'class',
+    independent: true,
+    target: gateway,
+    patch: { spec: { ingressClass: classOfGateway(gateway) } },
+    description: 'write the default class into spec.ingressClass',
+  };
+}
+
+function setFinalizer(gateway: TenantGateway, present: boolean): Patch {
   return {
     type: 'patch',
     kind: 'gateways',

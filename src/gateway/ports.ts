@@ -1,7 +1,7 @@
 import equal from 'fast-deep-equal';
 import type { ServicePort } from './objects/types.js';
 
-/** Order is no difference: the operator shuffles ports on every pass. */
+/** Ignores the order, since kubegems' operator shuffles ports on every pass. */
 export function samePorts(a: ServicePort[] = [], b: ServicePort[] = []): boolean {
   return a.length === b.length && (equal(a, b) || equal(sorted(a), sorted(b)));
 }

@@ -9,7 +9,7 @@ const CLASS_NAME = /^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9]
 /** The API's limit on an IngressClass's `spec.controller`, which holds the class's name. */
 const MAX_CONTROLLER_LENGTH = 250;
 
-/** What is wrong with the fields that every provider uses. The CRD cannot refuse it, since kubegems' accepts it. */
+/** What is wrong with the fields that every provider uses. Our CRD must accept whatever kubegems' CRD does, so it cannot refuse these. */
 export function mistakeIn(gateway: TenantGateway): string | undefined {
   const { metadata, spec } = gateway;
   const className = classOfGateway(gateway);

@@ -6,7 +6,7 @@ import type { Collection } from '../kube/objects.js';
 import type { Evaluation } from './controller.js';
 import { providerOf, readiness } from '../providers/providers.js';
 
-/** Records an Event when a gateway settles on another Ready reason. It works where the CRD prunes conditions, too. */
+/** Records an Event when a gateway's Ready reason has changed and no write is due, also if the CRD prunes conditions. */
 export class ReadinessEvents {
   readonly #reasons = new Map<string, string>();
 
@@ -24,7 +24,8 @@ export class ReadinessEvents {
     if (writes.length > 0 && this.#reasons.has(name)) return;
     const { holds, reason, message } = readiness(observation);
     if (!this.#reasons.has(name)) {
-      // A reason that held before we started is no news, unless it is a blocker and the CRD keeps no conditions.
+      // A restart must not repeat every gateway's Event. A blocker does get one where the CRD keeps no conditions,
+      // since nothing else would show it.
       const blocked = !holds && reason !== 'Deleting' && providerOf(observation).blocker(observation);
       const found = cause !== 'gateway' && hasWrittenStatus(gateway) && !blocked ? reason : '';
       this.#reasons.set(name, findCondition(gateway.status?.conditions, 'Ready')?.reason ?? found);

@@ -3,6 +3,7 @@ import { afterEach, describe, expect, onTestFinished, test } from 'vitest';
 import { GATEWAY_FINALIZER } from '../../src/gateway/objects/names.js';
 import { Informer } from '../../src/kube/informer.js';
 import { newScope } from '../../src/runtime/lifecycle.js';
+import { startApiProxy } from '../support/api-proxy.js';
 import { type CrdSet, HAS_UPSTREAM, UPSTREAM_NOTE } from '../support/cluster.js';
 import { untilMatches } from '../support/expect.js';
 import { captureLog } from '../support/log.js';
@@ -103,6 +104,27 @@ test('a dry run logs each due write once, and touches neither objects, nor the L
   expect(await cluster.get('lease', 'gateway-reconciler')).toEqual(lease);
   expect(await redis.call('DBSIZE')).toBe(0);
   await cluster.delete('lease', 'gateway-reconciler');
+});
+
+test("while other namespaces' NginxIngressControllers cannot be listed, no class is taken, and status is written", async () => {
+  const neighbour = { metadata: { name: 'main' }, spec: { ingressClass: 'wanted' } };
+  await cluster.client.create({ ...KINDS.controller, namespace: 'default' }, neighbour, NEVER);
+  await cluster.createServing('wanted');
+  await cluster.create('gateway', gateway('free'));
+  const proxy = await startApiProxy(cluster);
+  onTestFinished(() => proxy.stop());
+  const failing = proxy.refuse(/^GET \/apis\/[^/]+\/v1beta1\/nginxingresscontrollers\?/, 500);
+  const kubeconfig = cluster.writeFile(cluster.kubeconfigText({ port: proxy.port }));
+  await startProduct('run', { cluster: { kubeconfig } });
+  await cluster.untilPort('wanted', 80);
+  for (const name of ['wanted', 'free'])
+    await untilMatches(() => cluster.ready(name), { reason: 'IngressClassUnchecked' });
+  expect(await cluster.list('controller')).toEqual([]);
+
+  failing.lift();
+  await untilMatches(() => cluster.ready('wanted'), { reason: 'IngressClassConflict' });
+  await until('the free class to be taken', () => cluster.get('controller', 'free'));
+  expect(await cluster.get('controller', 'wanted')).toBeUndefined();
 });
 
 describe.skipIf(!HAS_UPSTREAM)(`taking over${UPSTREAM_NOTE}`, () => {

@@ -350,6 +350,10 @@ describe('Events', () => {
       message: expect.stringContaining('refused by the test'),
     };
     await expect.poll(() => cluster.eventsOf('refused')).toContainEqual(expect.objectContaining(failure));
+    expect(condition(await cluster.get('gateway', 'refused'), 'Applied')).toMatchObject({
+      reason: 'Refused',
+      message: expect.stringContaining('refused by the test'),
+    });
     await allow();
     await untilReady('refused', { reason: 'OperatorMissing' });
   });

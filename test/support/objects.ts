@@ -18,6 +18,7 @@ export const KINDS = {
   secret: kind('v1', 'Secret', 'secrets', NAMESPACE),
   configMap: kind('v1', 'ConfigMap', 'configmaps', NAMESPACE),
   serviceAccount: kind('v1', 'ServiceAccount', 'serviceaccounts', NAMESPACE),
+  quota: kind('v1', 'ResourceQuota', 'resourcequotas', NAMESPACE),
   lease: kind('coordination.k8s.io/v1', 'Lease', 'leases', NAMESPACE),
   ingress: kind('networking.k8s.io/v1', 'Ingress', 'ingresses', 'default'),
   ingressClass: kind('networking.k8s.io/v1', 'IngressClass', 'ingressclasses'),

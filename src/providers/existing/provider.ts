@@ -12,5 +12,10 @@ export const existing: Provider = {
       `${kind}Missing`,
       `There is no ${kind} ${facts.namespace}/${gateway.metadata.name}. Create it, or check the operator that should.`,
     ),
+  // Only status mode gives such a gateway this provider.
+  advice: ({ gateway }) =>
+    gateway.spec.provider === 'traefik'
+      ? "spec.provider: traefik has no effect in status mode. Set the chart value mode: full, or the flag --mode full (for a member cluster, its Secret's annotation gateway-reconciler.dev/mode)."
+      : undefined,
   conditions: () => ({}),
 };

@@ -1,16 +1,19 @@
 import { classConflict, conflictOver } from '../../gateway/blockers.js';
 import { classOfGateway } from '../../gateway/objects/names.js';
+import type { TenantGateway } from '../../gateway/objects/types.js';
 import { isGateway } from '../../gateway/ownership.js';
-import { mistakeIn } from '../../gateway/spec-mistakes.js';
+import { mistakeIn, quote } from '../../gateway/spec-mistakes.js';
 import { failing } from '../../gateway/verdict.js';
 import type { Verdict } from '../../kube/conditions.js';
 import { controllerOf } from '../../kube/objects.js';
 import { classOfController, type OperatorObservation } from './objects.js';
 
-/** Why the NginxIngressController must be neither created nor changed. Retrying does not help. */
+const PULL_POLICIES = ['Always', 'IfNotPresent', 'Never'];
+
+/** Why the NginxIngressController must not be created, nor its spec changed. Retrying does not help. */
 export function blockerOf(observation: OperatorObservation): Verdict | undefined {
   const { gateway, controller } = observation;
-  const mistake = mistakeIn(gateway);
+  const mistake = mistakeIn(gateway) ?? mistakeInImage(gateway);
   if (mistake) return failing('InvalidSpec', mistake);
 
   // The operator would turn a Deployment of this name into nginx, whoever controls it.
@@ -20,6 +23,13 @@ export function blockerOf(observation: OperatorObservation): Verdict | undefined
   // The operator deletes the class of a deleted NginxIngressController, so we must not start to use another's.
   const inUseAlready = controller && classOfController(controller) === classOfGateway(gateway);
   return inUseAlready ? undefined : classConflict(observation);
+}
+
+/** Over this mistake the operator refuses the whole NginxIngressController, and says so only in its log. */
+function mistakeInImage({ spec }: TenantGateway): string | undefined {
+  const policy = spec.image?.pullPolicy;
+  if (!policy || PULL_POLICIES.includes(policy)) return undefined;
+  return `spec.image.pullPolicy ${quote(policy)} is unknown. Use one of ${PULL_POLICIES.join(', ')}.`;
 }
 
 export function controllerConflict({ gateway, controller }: OperatorObservation): Verdict | undefined {
@@ -45,7 +55,7 @@ export function absenceOf(kind: 'Service' | 'Deployment', observation: OperatorO
   if (!controller.status?.deployed && !controller.metadata.finalizers?.length) {
     return failing(
       'OperatorMissing',
-      `No operator has picked up the NginxIngressController ${name}. Install kubegems' ingress-nginx-operator, or check that it runs.`,
+      `No operator has picked up the NginxIngressController ${name}. Install kubegems' ingress-nginx-operator or check that it runs, or set spec.provider: traefik, which needs no operator.`,
     );
   }
   return failing(

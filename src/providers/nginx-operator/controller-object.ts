@@ -5,7 +5,7 @@ import {
   serviceTypeOf,
   TENANT_LABEL,
 } from '../../gateway/objects/names.js';
-import { withoutTracking } from '../../gateway/objects/tracking.js';
+import { isTrackingKey, withoutTracking } from '../../gateway/objects/tracking.js';
 import type { ServicePort, TenantGateway } from '../../gateway/objects/types.js';
 import { ownerReferenceTo, ownersAfterAdoption } from '../../gateway/ownership.js';
 import { samePorts, withoutZeroValues } from '../../gateway/ports.js';
@@ -31,8 +31,8 @@ export function newController(gateway: TenantGateway): Body {
 }
 
 /**
- * The merge patch that brings our fields in line and leaves everybody else's, if one is needed.
- * Pruned paths stay as they are: we could not set them, or could not tell their removal from pruning.
+ * The merge patch that corrects the fields that we set and leaves all others, if one is needed.
+ * A path that a CRD prunes is left alone: either we cannot set it, or we cannot see whether the gateway has it.
  */
 export function controllerPatch(
   gateway: TenantGateway,
@@ -48,8 +48,12 @@ export function controllerPatch(
   // Nearly always the keys are the ones that we recorded, and the annotation need not be read.
   const recorded = annotation === record.value ? [] : recordedIn(annotation, Object.keys(groups));
   if (recorded.some(isPruned)) record = recordOf([...fields, ...recorded.filter(isPruned)]);
+  // The cache hides tracking keys, and an earlier version may have copied one that it did not know.
+  const isSet = (place: Place): boolean =>
+    valueAt(controller, place) !== undefined ||
+    (place.group.startsWith('metadata.') && isTrackingKey(place.key));
   const dropped = recorded
-    .filter((place) => !isWanted(place) && !isPruned(place) && valueAt(controller, place) !== undefined)
+    .filter((place) => !isWanted(place) && !isPruned(place) && isSet(place))
     .map((place) => ({ ...place, value: null }));
   const differing = [...fields, record].filter((field) => !sameValue(field, valueAt(controller, field)));
   const changes = [...differing, ...dropped, ...ownerChange(gateway, controller)];
@@ -78,6 +82,8 @@ function groupsFor(gateway: TenantGateway): Groups {
       [APPLICATION_LABEL]: metadata.name,
     },
     'metadata.annotations': { ...withoutTracking(metadata.annotations), [MANAGED_ANNOTATION]: undefined },
+    // Left out, replicas is the operator's own default. Copying an autoscaler's count here would make the operator
+    // write the Deployment after each scaling, perhaps with a count that is out of date.
     spec: { replicas: replicasOf(gateway), ingressClass: classOfGateway(gateway) },
     'spec.image': {
       repository: image?.repository || undefined,
@@ -106,7 +112,7 @@ function fieldsOf(groups: Groups): Field[] {
   return fields;
 }
 
-/** Equal as the operator sees it. A needless write could restart the gateway's pods. */
+/** Whether the operator would treat both values alike. A needless write could restart the gateway's pods. */
 function sameValue({ group, key, value }: Field, actual: unknown): boolean {
   if (group.startsWith('spec.workload.resources.')) return sameQuantity(value, actual);
   if (group !== 'spec' && group !== 'spec.service') return value === actual;

@@ -5,7 +5,8 @@ import { nameOf } from '../../gateway/events.js';
 import { appliedOf } from './applied.js';
 import { absenceOf, blockerOf } from './blockers.js';
 import { classOfController, controllersIn, controllersOutside, type OperatorObservation } from './objects.js';
-import { tearDown, writesFor } from './writes.js';
+import { relabelledGateways } from './service-metadata.js';
+import { adoptions, tearDown, writesFor } from './writes.js';
 
 /** kubegems' ingress-nginx-operator makes the Service and pods, from an NginxIngressController that we write. */
 export const nginxOperator = {
@@ -17,18 +18,20 @@ export const nginxOperator = {
       shownInStatusMode: true,
       copiesSpec: true,
     },
-    // Those of other namespaces are none of ours, but they hold ingress classes too.
+    // NginxIngressControllers in other namespaces are not ours, but their ingress classes are taken.
     neighbours: { collection: controllersOutside(namespace), need: 'optional' },
   }),
   handlers: {
     controllers: { cause: 'controller', concerns: (change) => [nameOf(change)], classOf: classOfController },
     neighbours: { cause: 'class', classOf: classOfController },
+    services: { cause: 'service', concerns: relabelledGateways },
   },
   objectsOf: (gateway) => ({
     controller: { kind: 'controllers', name: gateway.metadata.name },
     ingressClass: { kind: 'ingressClasses', name: classOfGateway(gateway) },
   }),
   writes: writesFor,
+  upkeep: adoptions,
   tearDown,
   blocker: (observation) =>
     deletion(observation, 'check that the operator runs: it has to release the NginxIngressController') ??

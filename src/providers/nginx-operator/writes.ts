@@ -1,17 +1,19 @@
 import { gatewayOfClass } from '../../gateway/blockers.js';
 import { classOfGateway, ingressControllerFor } from '../../gateway/objects/names.js';
-import { isGateway } from '../../gateway/ownership.js';
+import { ifOurs, isGateway, ownersAfterAdoption } from '../../gateway/ownership.js';
 import type { TearDown } from '../../gateway/provider.js';
 import { type Body, type ObjectWrite, pathsOf } from '../../gateway/writes.js';
+import { truncate } from '../../runtime/text.js';
 import { blockerOf, controllerConflict } from './blockers.js';
 import { controllerPatch, newController } from './controller-object.js';
-import { MANAGED_ANNOTATION } from './managed-fields.js';
+import { MANAGED_ANNOTATION, ownValue } from './managed-fields.js';
 import type { NginxIngressController, OperatorObservation } from './objects.js';
 
 /** We write only the NginxIngressController. The operator makes everything else from it. */
 export function writesFor(observation: OperatorObservation): ObjectWrite[] {
   const { gateway, controller, facts } = observation;
-  if (blockerOf(observation) ?? controller?.metadata.deletionTimestamp) return [];
+  if (blockerOf(observation)) return adoptions(observation);
+  if (controller?.metadata.deletionTimestamp) return [];
   if (!controller) {
     const event = { reason: 'Created', message: 'Created the NginxIngressController.' };
     const description = 'create the NginxIngressController';
@@ -19,7 +21,18 @@ export function writesFor(observation: OperatorObservation): ObjectWrite[] {
   }
   const patch = controllerPatch(gateway, controller, facts.prunedPaths);
   if (!patch) return [];
-  const description = `update the NginxIngressController: ${changedPaths(patch).join(', ')}`;
+  const description = `update the NginxIngressController: ${changedPaths(patch).join(', ')}${sideEffect(observation)}`;
+  return [{ type: 'patch', kind: 'controllers', target: controller, patch, description }];
+}
+
+/** A restore strips owners. Without this, deleting a blocked gateway would leave its nginx running. */
+export function adoptions(observation: OperatorObservation): ObjectWrite[] {
+  const { gateway, controller } = observation;
+  if (!controller || controller.metadata.deletionTimestamp || controllerConflict(observation)) return [];
+  const ownerReferences = ownersAfterAdoption(gateway, controller);
+  if (!ownerReferences) return [];
+  const description = `update the NginxIngressController: metadata.ownerReferences${sideEffect(observation)}`;
+  const patch = { metadata: { ownerReferences } };
   return [{ type: 'patch', kind: 'controllers', target: controller, patch, description }];
 }
 
@@ -58,4 +71,28 @@ function changedPaths(patch: Body): string[] {
   return pathsOf(patch).map((path) =>
     path === 'metadata.annotations' && annotations.join() === MANAGED_ANNOTATION ? MANAGED_ANNOTATION : path,
   );
+}
+
+/** After any write of ours the operator replaces the Service's labels and annotations. A dry run must show the loss. */
+function sideEffect({ gateway, controller, service }: OperatorObservation): string {
+  const sources = [gateway, controller];
+  const lost = (what: string, present: object | undefined, kept: (object | null | undefined)[]): string[] => {
+    const keys = Object.keys(present ?? {}).filter(
+      (key) => !kept.some((map) => ownValue(map, key) !== undefined),
+    );
+    return keys.length > 0 ? [`${what} ${truncate(keys.join(', '), 300)}`] : [];
+  };
+  const losses = [
+    ...lost(
+      'annotations',
+      ifOurs(service)?.annotationDigests,
+      sources.flatMap((each) => [each?.metadata.annotations, each?.spec.service?.extraAnnotations]),
+    ),
+    ...lost(
+      'labels',
+      ifOurs(service)?.metadata.labels,
+      sources.flatMap((each) => [each?.metadata.labels, each?.spec.service?.extraLabels]),
+    ),
+  ];
+  return losses.length > 0 ? ` (the operator then removes the Service's ${losses.join(' and its ')})` : '';
 }
