@@ -7,7 +7,7 @@ import { until } from '../support/wait.js';
 // The real controller manager makes the rollouts, quota failures and deadlines here.
 const site = await useTrafficCluster();
 const { cluster } = site;
-const PROVIDERS = ['nginx-operator'];
+const PROVIDERS = ['nginx-operator', 'traefik'];
 
 const untilCondition = (name, type, status, message = /./) =>
   untilMatches(

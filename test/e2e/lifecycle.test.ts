@@ -28,7 +28,8 @@ let product;
 beforeAll(async () => void (product = await startProduct('run', { cluster })));
 afterAll(() => garbageCollector.stop('SIGKILL'));
 
-const controllerOf = (name) => until(`the controller object ${name}`, () => cluster.get('controller', name));
+const controllerOf = (name) =>
+  until(`the NginxIngressController ${name}`, () => cluster.get('controller', name));
 const untilGone = (kind, name) =>
   until(`${kind} ${name} to go`, async () => !(await cluster.get(kind, name)));
 const untilReady = (name, expected) => untilMatches(() => cluster.ready(name), expected);
@@ -46,7 +47,7 @@ async function create(name, spec = {}, metadata = {}) {
   return controllerOf(name);
 }
 
-describe.concurrent('the controller object', () => {
+describe.concurrent('the NginxIngressController', () => {
   test('is made after the finalizer, from a spec with only a tenant', async () => {
     const labels = {
       team: 'web',
@@ -172,7 +173,7 @@ describe.concurrent('the controller object', () => {
     });
     await untilReady('applied', { status: 'True' });
 
-    // The garbage collector takes the operator's objects with the controller object.
+    // The garbage collector takes the operator's objects with the NginxIngressController.
     await cluster.delete('gateway', 'applied');
     await Promise.all(
       ['gateway', 'controller', 'service', 'deployment'].map((kind) => untilGone(kind, 'applied')),
@@ -181,7 +182,7 @@ describe.concurrent('the controller object', () => {
 });
 
 describe.concurrent('deleting a gateway', () => {
-  test('removes the controller object, then the class, then our finalizer alone, which frees the class', async () => {
+  test('removes the NginxIngressController, then the class, then our finalizer alone, which frees the class', async () => {
     await create('doomed', {}, { finalizers: ['example.com/other'] });
     await createClass('doomed');
     await cluster.patch('controller', 'doomed', { metadata: { finalizers: ['example.com/operator'] } });
@@ -246,7 +247,7 @@ describe.concurrent('deleting a gateway', () => {
   });
 });
 
-describe('no controller object is made', () => {
+describe('no NginxIngressController is made', () => {
   const BLOCKED = {
     'foreign-class': [{}, 'IngressClassConflict', /controller example.com\/other/],
     younger: [{ ingressClass: 'wanted' }, 'IngressClassConflict', /gateway z-older/],
@@ -279,7 +280,7 @@ describe('no controller object is made', () => {
     expect(await product.metric('controller_runtime_reconcile_total')).toBe(reconciles);
   });
 
-  test('and deleting such a gateway spares the class of a controller object in another namespace', async () => {
+  test('and deleting such a gateway spares the class of an NginxIngressController in another namespace', async () => {
     await cluster.delete('gateway', 'next-door');
     await untilGone('gateway', 'next-door');
     expect(await cluster.get('ingressClass', 'next-door')).toBeDefined();

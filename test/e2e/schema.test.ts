@@ -83,7 +83,7 @@ test('a broken aggregated API fails nothing else, and no CRD schema is cached', 
     async () => !(await cluster.get('crd', 'nginxingresscontrollers.networking.kubegems.io')),
   );
   await applyOurCrds();
-  await until('the controller object to be made again', () => cluster.get('controller', 'first'));
+  await until('the NginxIngressController to be made again', () => cluster.get('controller', 'first'));
 });
 
 test("a field that the operator's CRD prunes is reported with no write loop, and carried over once it is kept", async () => {

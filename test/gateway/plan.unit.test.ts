@@ -50,7 +50,7 @@ describe('for any objects', () => {
     fc.assert(fc.property(shuffled, ignoresOrder), SEEDED);
   });
 
-  test('a controller object ends the same by way of any other spec as if it were made afresh', () => {
+  test('an NginxIngressController ends the same by way of any other spec as if it were made afresh', () => {
     const forgetsTheOldSpec = (first, second) => {
       const fresh = converged(withSpec(observation(), second));
       fc.pre(Boolean(fresh.controller));
@@ -79,7 +79,7 @@ describe('for any objects', () => {
   });
 });
 
-test('a new gateway gets the finalizer, then its controller object, then status', () => {
+test('a new gateway gets the finalizer, then its NginxIngressController, then status', () => {
   expect(typesOf(observation())).toEqual(['patch gateways', 'create controllers', 'status']);
 });
 
@@ -110,7 +110,7 @@ test("status mode removes the Applied condition of full mode, and keeps another 
   expect(condition(inStatusMode(seen), 'Applied').reason).toBe('Theirs');
 });
 
-test('nothing counts as applied while the controller object is being deleted', () => {
+test('nothing counts as applied while the NginxIngressController is being deleted', () => {
   const seen = converged(observation({ gateway: stored(gateway('shop', { type: 'ClusterIP' })) }));
   expect(condition(seen.gateway, 'Applied').status).toBe('True');
   seen.controller.metadata.deletionTimestamp = NOW.toISOString();
