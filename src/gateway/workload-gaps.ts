@@ -1,5 +1,6 @@
 import type { StringMap } from '../kube/objects.js';
 import { sameQuantity } from '../kube/quantity.js';
+import { ownValue } from '../runtime/own-value.js';
 import { isImage } from './images.js';
 import { serviceTypeOf } from './objects/names.js';
 import type { Container, Deployment, Service, ServicePort, TenantGateway } from './objects/types.js';
@@ -125,7 +126,7 @@ function containerGaps(container: Container, { spec }: TenantGateway, wanted: Wa
   const className = args?.findLast((each) => each.startsWith(CLASS_ARGUMENT))?.slice(CLASS_ARGUMENT.length);
   const amounts = (['requests', 'limits'] as const).flatMap((kind) =>
     Object.entries(spec.workload?.resources?.[kind] ?? {}).flatMap(([resource, amount]) => {
-      const actual = own(resources?.[kind], resource);
+      const actual = ownValue(resources?.[kind], resource) as string | undefined;
       return sameQuantity(actual, amount)
         ? []
         : differs(`the Deployment's ${kind}.${resource}`, actual, amount);
@@ -145,13 +146,8 @@ function labelGaps(
   wanted: StringMap | null | undefined,
 ): string[] {
   return Object.entries((labels && wanted) ?? {}).flatMap(([key, value]) =>
-    differs(`${whose} label ${key}`, own(labels, key), value),
+    differs(`${whose} label ${key}`, ownValue(labels, key) as string | undefined, value),
   );
-}
-
-/** Users choose the keys, and one may be "constructor". */
-function own<T>(map: Record<string, T> | undefined, key: string): T | undefined {
-  return map && Object.hasOwn(map, key) ? map[key] : undefined;
 }
 
 function differs(

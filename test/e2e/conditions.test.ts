@@ -7,6 +7,7 @@ import { until } from '../support/wait.js';
 // The real controller manager makes the rollouts, quota failures and deadlines here.
 const site = await useTrafficCluster();
 const { cluster } = site;
+await site.addNamespace('shop', 'acme');
 const PROVIDERS = ['nginx-operator', 'traefik'];
 
 const untilCondition = (name, type, status, message = /./) =>
@@ -94,6 +95,21 @@ describe.concurrent.for(PROVIDERS)('with %s', (provider) => {
     expect(await cluster.get('ingressClass', `${name}-v`)).toBeUndefined();
   });
 });
+
+test.concurrent.for(PROVIDERS)(
+  'with %s, a blocked gateway whose owners a restore stripped takes its pods with it',
+  async (provider) => {
+    const name = `${provider}-restored`;
+    await serving(name, { provider });
+    await cluster.patch('gateway', name, { spec: { type: 'nodeport' } });
+    await untilCondition(name, 'Applied', 'False', /"nodeport" is unknown/);
+    const kind = provider === 'traefik' ? 'deployment' : 'controller';
+    await cluster.patch(kind, name, { metadata: { ownerReferences: null } });
+    await until('the owner', async () => (await cluster.get(kind, name)).metadata.ownerReferences);
+    await cluster.delete('gateway', name);
+    await until('the Deployment to go', async () => !(await cluster.get('deployment', name)));
+  },
+);
 
 describe.concurrent('what the operator does not undo', () => {
   /** Repeats the change, since the operator may still be in its last pass over a new gateway. */

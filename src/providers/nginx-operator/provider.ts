@@ -6,7 +6,7 @@ import { appliedOf } from './applied.js';
 import { absenceOf, blockerOf } from './blockers.js';
 import { classOfController, controllersIn, controllersOutside, type OperatorObservation } from './objects.js';
 import { relabelledGateways } from './service-metadata.js';
-import { adoptions, tearDown, writesFor } from './writes.js';
+import { tearDown, upkeep, writesFor } from './writes.js';
 
 /** kubegems' ingress-nginx-operator makes the Service and pods, from an NginxIngressController that we write. */
 export const nginxOperator = {
@@ -31,7 +31,7 @@ export const nginxOperator = {
     ingressClass: { kind: 'ingressClasses', name: classOfGateway(gateway) },
   }),
   writes: writesFor,
-  upkeep: adoptions,
+  upkeep,
   tearDown,
   blocker: (observation) =>
     deletion(observation, 'check that the operator runs: it has to release the NginxIngressController') ??

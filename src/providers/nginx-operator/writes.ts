@@ -3,16 +3,17 @@ import { classOfGateway, ingressControllerFor } from '../../gateway/objects/name
 import { ifOurs, isGateway, ownersAfterAdoption } from '../../gateway/ownership.js';
 import type { TearDown } from '../../gateway/provider.js';
 import { type Body, type ObjectWrite, pathsOf } from '../../gateway/writes.js';
+import { ownValue } from '../../runtime/own-value.js';
 import { truncate } from '../../runtime/text.js';
 import { blockerOf, controllerConflict } from './blockers.js';
 import { controllerPatch, newController } from './controller-object.js';
-import { MANAGED_ANNOTATION, ownValue } from './managed-fields.js';
+import { MANAGED_ANNOTATION } from './managed-fields.js';
 import type { NginxIngressController, OperatorObservation } from './objects.js';
 
 /** We write only the NginxIngressController. The operator makes everything else from it. */
 export function writesFor(observation: OperatorObservation): ObjectWrite[] {
   const { gateway, controller, facts } = observation;
-  if (blockerOf(observation)) return adoptions(observation);
+  if (blockerOf(observation)) return upkeep(observation);
   if (controller?.metadata.deletionTimestamp) return [];
   if (!controller) {
     const event = { reason: 'Created', message: 'Created the NginxIngressController.' };
@@ -26,7 +27,7 @@ export function writesFor(observation: OperatorObservation): ObjectWrite[] {
 }
 
 /** A restore strips owners. Without this, deleting a blocked gateway would leave its nginx running. */
-export function adoptions(observation: OperatorObservation): ObjectWrite[] {
+export function upkeep(observation: OperatorObservation): ObjectWrite[] {
   const { gateway, controller } = observation;
   if (!controller || controller.metadata.deletionTimestamp || controllerConflict(observation)) return [];
   const ownerReferences = ownersAfterAdoption(gateway, controller);
