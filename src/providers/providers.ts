@@ -26,7 +26,7 @@ export function providerOf(observation: Observation): Provider {
     ifOurs(deployment)?.metadata.labels?.[PROVIDER_LABEL] ??
     facts.labelledBy;
   // A provider that has made objects stays in charge until it has handed them over to the one that is asked for.
-  const labelled = PROVIDERS.find((provider) => provider.name === label && provider.tearDown);
+  const labelled = PROVIDERS.find((provider) => provider.name === label && provider.tearDown !== undefined);
   const wanted = asked ? PROVIDERS.find(({ name }) => name === asked) : nginxOperator;
   if (wanted) return labelled ?? wanted;
   return unknownProvider(

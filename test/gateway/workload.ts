@@ -4,7 +4,7 @@ import { converged, observation, stored } from './observations.js';
 
 const { services, deployments } = collectionsIn(NAMESPACE);
 
-export const ROLLED_OUT = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
+const ROLLED_OUT = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, availableReplicas: 1 };
 export const HTTP = httpPort(80, { nodePort: 31001 });
 export const QUOTA = {
   type: 'ReplicaFailure',
