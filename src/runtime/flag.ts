@@ -1,4 +1,4 @@
-import { scoped, sleep, type Task, untilAborted } from './lifecycle.js';
+import { onAbort, scoped, type Task, untilAborted } from './lifecycle.js';
 import { Listeners } from './listeners.js';
 
 /** A condition that tasks can wait for, or run under: "synced", "leading", "there is work". */
@@ -17,11 +17,19 @@ export class Flag {
   }
 
   /** Resolves when the flag is set, on abort, or after `timeoutMs`. */
-  async untilSet(parent: AbortSignal, timeoutMs?: number): Promise<void> {
-    if (this.#value) return;
-    await scoped(parent, (signal, stop) => {
-      this.#changes.add(stop, signal);
-      return timeoutMs === undefined ? untilAborted(signal) : sleep(timeoutMs, signal);
+  untilSet(signal: AbortSignal, timeoutMs?: number): Promise<void> {
+    if (this.#value || signal.aborted) return Promise.resolve();
+    // This runs for each change, so it makes no AbortController: every abort builds an error with a stack.
+    return new Promise((resolve) => {
+      const finish = (): void => {
+        clearTimeout(timer);
+        forgetChanges();
+        forgetSignal();
+        resolve();
+      };
+      const timer = timeoutMs === undefined ? undefined : setTimeout(finish, timeoutMs);
+      const forgetChanges = this.#changes.add(finish);
+      const forgetSignal = onAbort(signal, finish);
     });
   }
 

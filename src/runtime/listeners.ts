@@ -6,11 +6,12 @@ export class Listeners<Args extends unknown[] = []> {
     return this.#listeners.size;
   }
 
-  /** Listens until `signal` aborts; with none, for as long as the source lives. */
-  add(listener: (...args: Args) => void, signal?: AbortSignal): void {
-    if (signal?.aborted) return;
-    this.#listeners.add(listener);
-    signal?.addEventListener('abort', () => this.#listeners.delete(listener), { once: true });
+  /** Listens until `signal` aborts, or until the returned function is called. */
+  add(listener: (...args: Args) => void, signal?: AbortSignal): () => void {
+    const remove = (): void => void this.#listeners.delete(listener);
+    if (!signal?.aborted) this.#listeners.add(listener);
+    signal?.addEventListener('abort', remove, { once: true });
+    return remove;
   }
 
   emit(...args: Args): void {
