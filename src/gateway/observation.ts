@@ -51,6 +51,8 @@ export interface Refusal {
   /** The `id` of the write. */
   id: string;
   message: string;
+  /** The API server took the write, but did not store it as it was sent. */
+  undone?: boolean;
 }
 
 /** How to find one of a gateway's objects. The cache, the worker and `explain` all go by this. */
@@ -59,6 +61,8 @@ export interface Query {
   kind: string;
   /** Left out, the answer is a list: every object of the kind that carries the gateway's labels. */
   name?: string;
+  /** For a list whose objects share one name. The worker lists by that, and so finds one that has lost its labels. */
+  sharedName?: string;
   /**
    * If the cache has none, the worker does not look either. That is safe where a mistake only leads to a
    * create, which fails if the object exists.

@@ -85,12 +85,15 @@ export class LiveObjects {
     return { ...collection, trim: (whole) => ({ ...(collection.trim?.(whole) ?? whole), details: whole }) };
   }
 
-  #answer({ kind, name }: Query): Promise<Found> {
+  #answer({ kind, name, sharedName }: Query): Promise<Found> {
     if (name !== undefined) return this.get(kind, name);
     const { gateway, facts } = this.cached;
     if (!OBJECT_NAME.test(gateway.metadata.name) || gateway.metadata.name.length > 63)
       return Promise.resolve([]);
     const labelSelector = `${GATEWAY_LABEL}=${gateway.metadata.name},${NAMESPACE_LABEL}=${facts.namespace}`;
-    return this.client.list({ ...this.collection(kind), labelSelector }, this.signal);
+    const selectors = sharedName
+      ? { labelSelector: undefined, fieldSelector: `metadata.name=${sharedName}` }
+      : { labelSelector };
+    return this.client.list({ ...this.collection(kind), ...selectors }, this.signal);
   }
 }

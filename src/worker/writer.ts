@@ -45,10 +45,8 @@ export class Writer {
       } catch (error) {
         if (!isRefusal(error)) throw error;
         refused.set(idOf(write), error);
-        seen = {
-          ...seen,
-          refusals: [...(seen.refusals ?? []), { id: idOf(write), message: messageOf(error) }],
-        };
+        const refusal = { id: idOf(write), message: messageOf(error), undone: made.has(idOf(write)) };
+        seen = { ...seen, refusals: [...(seen.refusals ?? []), refusal] };
       }
       due = planObjects(seen, provider, now);
     }

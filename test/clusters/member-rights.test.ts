@@ -2,14 +2,17 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT } from '../support/programs.js';
 import { quietPeriod, until } from '../support/wait.js';
+import { gatewaysOn, TENANT_LABEL } from '../traefik/gateways.js';
 import { expectFollowed, untilGauge, useRoles, useTwoClusters } from './two-clusters.js';
 
 const fleet = await useTwoClusters();
 const roles = await useRoles(fleet);
 const { hub, edge, addMember } = fleet;
 
+const exampleOf = (mode) => join(ROOT, `examples/member-rbac/${mode}.yaml`);
+
 async function grant(mode) {
-  const applied = await edge.kubectl(['apply', '-f', join(ROOT, `examples/member-rbac/${mode}.yaml`)]);
+  const applied = await edge.kubectl(['apply', '-f', exampleOf(mode)]);
   expect(applied).toMatchObject({ code: 0 });
 }
 
@@ -55,4 +58,31 @@ test('takes one member from status to full mode, with only the rights in the exa
   await expectFollowed(hub, 'shop', 1201);
   expect(await hub.list('controller')).toEqual([]);
   expect(roles.worker.logged(/forbidden/).filter(({ cluster }) => cluster === 'least')).toEqual([]);
+});
+
+test('gives a member a Traefik gateway once it has the rights of that example', async (t) => {
+  const gateways = gatewaysOn({ cluster: edge });
+  // The hub has a namespace of that tenant too, which the member's proxy must not be given.
+  for (const [cluster, name] of [
+    [hub, 'at-hub'],
+    [edge, 'at-edge'],
+  ] as const)
+    await cluster.create('namespace', { metadata: { name, labels: { [TENANT_LABEL]: 'proxy' } } });
+  const token = await edge.tokenOf('gateway-reconciler-member');
+  await addMember('proxies', edge.kubeconfigText({ user: { token } }), { mode: 'full' });
+  await gateways.create('proxy');
+  await gateways.untilCondition('proxy', 'Ready', 'ProviderUnavailable', /member-rbac\/traefik\.yaml/);
+
+  await grant('traefik');
+  // A cluster that still has admission policies cannot be lent again.
+  t.onTestFinished(async () => void (await edge.kubectl(['delete', '-f', exampleOf('traefik')])));
+  await gateways.untilCondition('proxy', 'Ready', 'NoAvailableReplicas');
+  expect(await gateways.boundNamespaces('proxy')).toEqual(['at-edge']);
+  expect(await gateways.mayReadSecrets('proxy', 'at-edge')).toBe(true);
+  expect(await hub.get('deployment', 'proxy')).toBeUndefined();
+
+  await edge.delete('gateway', 'proxy');
+  await until('the gateway to go', async () => !(await edge.get('gateway', 'proxy')));
+  expect(await gateways.boundNamespaces('proxy')).toEqual([]);
+  expect(await edge.get('deployment', 'proxy')).toBeUndefined();
 });

@@ -63,6 +63,12 @@ test.skipIf(NOTE)(
       { name: 'shop' },
     ]);
 
+    const { labels } = (await cluster.get('gatewayClass', 'shop')).metadata;
+    await cluster.patch('gatewayClass', 'shop', { metadata: { labels: null } });
+    await expect
+      .poll(async () => (await cluster.get('gatewayClass', 'shop')).metadata.labels)
+      .toEqual(labels);
+
     const app = { name: 'app', port: 80 };
     await site.addNamespace('other', 'other');
     await addRoutes('other', { 'other.test': app });

@@ -1,7 +1,9 @@
 import { describe, test } from 'vitest';
+import { mutateDeployment } from '../support/admission.js';
 import { deployment, KINDS, NAMESPACE, service } from '../support/objects.js';
 import { useTrafficCluster } from '../support/traffic.js';
 import { NEVER, quietPeriod, until } from '../support/wait.js';
+import { createPolicy, untilHeld } from '../tenants/policies.js';
 import { gatewaysOn } from './gateways.js';
 
 const site = await useTrafficCluster({ values: { validateGateways: false } });
@@ -90,8 +92,14 @@ describe.concurrent('a Traefik gateway', () => {
       externalTrafficPolicy: 'Local',
     });
     expect(await gateways.nodePortsOf('types')).toEqual(ports);
+    // UDP may share a nodePort with TCP, and a pin is no obstacle to ClusterIP.
+    const quic = { name: 'quic', port: 443, protocol: 'UDP', nodePort: ports.https };
+    await gateways.setSpec('types', { service: { ports: [quic] } });
+    await gateways.untilCondition('types', 'Applied', 'Applied');
+    expect(await gateways.nodePortsOf('types')).toEqual({ ...ports, quic: ports.https });
     expect((await becomes('ClusterIP')).type).toBe('ClusterIP');
     expect(await gateways.nodePortsOf('types')).toEqual({});
+    await gateways.setSpec('types', { service: null });
     expect((await becomes('NodePort')).type).toBe('NodePort');
   });
 
@@ -170,6 +178,90 @@ describe.concurrent('a Traefik gateway', () => {
       tolerations: [{ key: 'injected' }],
       containers: [{}, { image: 'traefik:v3.7.8' }],
     });
+  });
+
+  test('mends a RoleBinding that has lost its labels, and replaces pods whose account was deleted', async ({
+    expect,
+  }) => {
+    await gateways.createServing('mended');
+    const [{ metadata }] = await gateways.bindingsOf('mended');
+    const bindings = { ...KINDS.roleBinding, namespace: 'mended' };
+    await cluster.client.patch(bindings, { metadata }, { metadata: { labels: null } }, NEVER);
+    await expect
+      .poll(() => gateways.bindingsOf('mended'))
+      .toMatchObject([{ metadata: { uid: metadata.uid, labels: metadata.labels } }]);
+
+    // The old pod's token has ended with the account, so it would see no change once its watches close.
+    const podNames = async () => (await gateways.podsOf('mended')).map((pod) => pod.metadata.name);
+    const [old] = await podNames();
+    const calls = await site.keepCalling('mended', { host: 'mended.test' });
+    await cluster.delete('serviceAccount', 'traefik.mended');
+    await expect.poll(podNames).not.toContain(old);
+    expect((await calls.stop()).failures).toEqual([]);
+  });
+
+  test('settles under a webhook that rewrites its Deployment on every write, and still follows namespaces', async ({
+    expect,
+    onTestFinished,
+  }) => {
+    let writes = 0;
+    const lift = await mutateDeployment(cluster, 'hooked', ({ metadata, spec: { template } }) => {
+      metadata.annotations = { ...metadata.annotations, stamp: String(++writes) };
+      const [proxy, sidecar = { name: 'sidecar', image: 'sidecar:1' }] = template.spec.containers;
+      proxy.image = proxy.image.replace('docker.io/', 'mirror.test/');
+      proxy.args = [...new Set([...(proxy.args ?? []), '--log.format=json'])];
+      template.spec.containers = [proxy, sidecar];
+      template.spec.securityContext.runAsUser = 1234;
+    });
+    onTestFinished(lift);
+    await site.addNamespace('hooked-2', 'hooked');
+    await gateways.createServing('hooked');
+    await gateways.setTenant('hooked-2', null);
+    await expect.poll(() => gateways.boundNamespaces('hooked')).toEqual(['hooked']);
+    await gateways.untilSettled('hooked');
+
+    const before = writes;
+    await quietPeriod();
+    expect(writes).toBe(before);
+    expect((await cluster.get('deployment', 'hooked')).spec.template.spec).toMatchObject({
+      securityContext: { runAsUser: 1234 },
+      containers: [{ image: expect.stringMatching(/^mirror\.test/) }, { name: 'sidecar' }],
+    });
+    expect(await cluster.eventsOf('hooked')).toContainEqual(
+      expect.objectContaining({ reason: 'Overridden' }),
+    );
+  });
+
+  test('of a paused tenant is left as it is, and catches up on resuming', async ({ expect }) => {
+    await site.addNamespace('paused', 'paused');
+    await gateways.create('paused', { replicas: 0 });
+    await gateways.untilCondition('paused', 'Applied', 'Applied');
+    const ports = await gateways.nodePortsOf('paused');
+    await createPolicy(cluster, 'paused', { paused: true });
+    await cluster.delete('service', 'paused');
+    await site.addNamespace('paused-2', 'paused');
+    await gateways.setTenant('paused', null);
+    await untilHeld(site.watcher, 1);
+    await quietPeriod();
+    expect(await cluster.get('service', 'paused')).toBeUndefined();
+    expect(await gateways.boundNamespaces('paused')).toEqual(['paused']);
+
+    await cluster.patch('policy', 'paused', { spec: { paused: false } });
+    await expect.poll(() => gateways.boundNamespaces('paused')).toEqual(['paused-2']);
+    expect(await gateways.nodePortsOf('paused')).toEqual(ports);
+  });
+
+  test('with no class keeps its default one when its tenant changes', async ({ expect }) => {
+    await site.addNamespace('plain-a', 'a');
+    await site.addNamespace('plain-b', 'b');
+    await gateways.create('plain', { tenant: 'a', ingressClass: undefined, replicas: 0 });
+    await gateways.untilCondition('plain', 'Applied', 'Applied');
+    expect((await cluster.get('gateway', 'plain')).spec.ingressClass).toBe('plain-a');
+    await gateways.setSpec('plain', { tenant: 'b' });
+    await expect.poll(() => gateways.boundNamespaces('plain')).toEqual(['plain-b']);
+    const { args } = (await cluster.get('deployment', 'plain')).spec.template.spec.containers[0];
+    expect(args).toContain('--providers.kubernetesingressnginx.ingressclass=plain-a');
+    expect(await cluster.get('ingressClass', 'plain-a')).toBeDefined();
   });
 
   test('takes over an object of its name only if that has our label', async ({ expect }) => {
@@ -291,5 +383,12 @@ test("a quota's refusal of a pod or a Service shows in Applied in the API server
   );
   expect((await cluster.ready('quota')).status).toBe('True');
   expect((await site.call('quota', request)).status).toBe(200);
+
+  // The status loses the nodePorts while no new Service is allowed.
+  const ports = await gateways.nodePortsOf('quota');
+  await cluster.delete('service', 'quota');
+  await gateways.untilCondition('quota', 'Ready', 'ServiceMissing');
   await cluster.delete('quota', 'tight');
+  await gateways.setSpec('quota', { type: 'NodePort' });
+  expect(await until('the Service', () => gateways.nodePortsOf('quota'))).toEqual(ports);
 });

@@ -52,6 +52,14 @@ test("a forged snapshot cannot choose a proxy's image", async () => {
   expect(await cluster.get('deployment', 'image')).toBeUndefined();
 });
 
+test('a forged snapshot with no settings cannot bind an account of another namespace', async () => {
+  await addNamespace('elsewhere', 'moved');
+  await forgeSnapshot('moved', ({ facts }) => Object.assign(facts, { namespace: 'default', settings: null }));
+  await start('work');
+  await gateways.untilCondition('moved', 'Ready', 'ServiceMissing');
+  expect(await gateways.boundNamespaces('moved')).toEqual([]);
+});
+
 test("others' settings in a Deployment do not reach Redis, and a Service change costs one call", async () => {
   const [, worker] = await Promise.all([start('watch'), start('work')]);
   await gateways.create('cheap');

@@ -44,6 +44,26 @@ describe.concurrent('a Traefik gateway, in a namespace that enforces "restricted
     await gateways.untilCondition('first', 'IngressesSupported', 'Supported');
   });
 
+  test('has Prometheus metrics and no dashboard, and logs requests but not its probe', async ({ expect }) => {
+    const ports = [
+      { name: 'metrics', port: 9100 },
+      { name: 'admin', port: 8080 },
+    ];
+    const request = await gateways.createServing('watched', { service: { ports } });
+    const { http, metrics, admin } = await gateways.nodePortsOf('watched');
+    await site.call(http, { ...request, path: '/logged' });
+    const scrape = async () => (await site.call(metrics, { path: '/metrics' })).text;
+    await expect
+      .poll(scrape)
+      .toMatch(/^traefik_entrypoint_requests_total{code="200",entrypoint="web".*} 1$/m);
+    for (const port of [http, metrics, admin])
+      for (const path of ['/dashboard/', '/api/rawdata'])
+        expect((await site.call(port, { path })).status).toBe(404);
+    for (const path of ['/metrics', '/ready']) expect((await site.call(http, { path })).status).toBe(404);
+    await expect.poll(() => site.outputOf('watched')).toContain('GET /logged');
+    expect(site.outputOf('watched')).not.toContain('ready@file');
+  });
+
   test('is not ready while it runs but cannot load its routes', async ({ expect }) => {
     await site.addNamespace('unloaded', 'unloaded');
     // The last argument wins, and the proxy may not read that namespace.

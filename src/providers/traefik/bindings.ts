@@ -1,9 +1,9 @@
 import { isStuck, oldPodsAreGone } from '../../gateway/rollout.js';
 import { idOf, type ObjectWrite } from '../../gateway/writes.js';
-import { accountNameOf, ANNOTATIONS, bindingNameOf, PROXY_ROLE } from './names.js';
+import { accountNameOf, ANNOTATIONS, bindingNameOf, identityLabels, PROXY_ROLE } from './names.js';
 import { isSelected, requirementsOf } from './namespaces.js';
 import type { RoleBinding, TraefikObservation, WholeDeployment } from './objects.js';
-import { change, ensure, independently, remove, wholeOf } from './own-objects.js';
+import { change, ensure, independently, ownBindings, remove, wholeOf } from './own-objects.js';
 
 // Traefik reads its namespaces once, at start, and serves nothing if it may not read one of them. So a namespace
 // is bound before a pod names it, and unbound after the last such pod has gone.
@@ -46,7 +46,9 @@ export function unbind(
     const deadline = deadlineOf(observation, object);
     if (rolled || deadline <= now.getTime()) return remove({ kind: 'bindings', object });
     if (!Number.isNaN(deadline)) return [];
-    const patch = { metadata: { annotations: { [ANNOTATIONS.leavingSince]: now.toISOString() } } };
+    // The watcher keeps the deadline, and sees only a binding with our labels.
+    const annotations = { [ANNOTATIONS.leavingSince]: now.toISOString() };
+    const patch = { metadata: { labels: identityLabels(observation), annotations } };
     return change({ kind: 'bindings', object }, 'leaving', patch, 'start the deadline for removing');
   });
   return independently(writes);
@@ -61,11 +63,6 @@ export function nextUnbinding(observation: TraefikObservation): number | undefin
   const deadlines = leaving(observation).map((binding) => deadlineOf(observation, binding));
   const next = Math.min(...deadlines.filter((deadline) => !Number.isNaN(deadline)));
   return Number.isFinite(next) ? next : undefined;
-}
-
-/** A tenant can put our labels on a RoleBinding of its own, which is none of our business. */
-export function ownBindings(observation: TraefikObservation): RoleBinding[] {
-  return observation.bindings?.filter(({ metadata }) => metadata.name === bindingNameOf(observation)) ?? [];
 }
 
 function leaving(observation: TraefikObservation): RoleBinding[] {

@@ -83,7 +83,7 @@ export function runsTraefik(deployment: Deployment | undefined): boolean {
   return argumentsIn(deployment).some((arg) => arg.startsWith('--entrypoints.'));
 }
 
-function argumentsIn(deployment: Deployment | undefined): string[] {
+export function argumentsIn(deployment: Deployment | undefined): string[] {
   const containers = deployment && wholeOf<WholeDeployment>(deployment).spec.template.spec?.containers;
   return containers?.find(({ name }) => name === TRAEFIK)?.args ?? [];
 }

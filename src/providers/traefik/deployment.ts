@@ -9,7 +9,7 @@ import { argumentsFor, CONFIG_FOLDER, PORTS, readyRoute, type Serving, STOP_SECO
 import { recorded } from './deployment-details.js';
 import { accountNameOf, ANNOTATIONS, kubegemsLabels, TRAEFIK } from './names.js';
 import { requirementsOf } from './namespaces.js';
-import type { WholeDeployment } from './objects.js';
+import type { TraefikObservation, WholeDeployment } from './objects.js';
 import { type Wanted, wholeOf } from './own-objects.js';
 
 const DEFAULT_REQUESTS = { cpu: '50m', memory: '128Mi' };
@@ -38,8 +38,12 @@ export function wantedScale({ gateway }: Observation): Wanted {
 }
 
 /** The whole Deployment. Unless `forceImage`, the image is set only when ours changes, so that a rewritten one stays. */
-export function wantedDeployment(observation: Observation, serving: Serving, forceImage: boolean): Wanted {
-  const { gateway, deployment } = observation;
+export function wantedDeployment(
+  observation: TraefikObservation,
+  serving: Serving,
+  forceImage: boolean,
+): Wanted {
+  const { gateway, deployment, account } = observation;
   const scale = wantedScale(observation);
   const image = imageOf(observation);
   const pod = deployment && wholeOf<WholeDeployment>(deployment).spec.template.spec;
@@ -57,6 +61,7 @@ export function wantedDeployment(observation: Observation, serving: Serving, for
     metadata: {
       labels: { app: gateway.metadata.name, [PROVIDER_LABEL]: TRAEFIK },
       annotations: {
+        [ANNOTATIONS.account]: account?.metadata.uid,
         [ANNOTATIONS.readyRoute]: readyRoute(serving),
         [ANNOTATIONS.revision]: revisionFor(deployment, digest),
         'prometheus.io/scrape': 'true',

@@ -4,13 +4,13 @@ import type { Deployment } from '../../gateway/objects/types.js';
 import type { CacheView, Index, Settings } from '../../gateway/provider.js';
 import { type KubeObject, resourceName } from '../../kube/objects.js';
 import { truncate } from '../../runtime/text.js';
-import { ownBindings } from './bindings.js';
 import { blockerOf } from './blockers.js';
 import { recorded } from './deployment-details.js';
 import { type Difference, differencesOf, ingressDifferences } from './differences/differences.js';
 import { byUrgency } from './differences/finding.js';
 import { MAX_NAMESPACES, namesMeeting, requirementsOf } from './namespaces.js';
 import { type Findings, ROUTE_KINDS, type TraefikFacts, type TraefikObservation } from './objects.js';
+import { ownBindings } from './own-objects.js';
 import { stageOf } from './stage.js';
 
 /** The key under which an index lists what may concern any tenant. No label value looks like it. */

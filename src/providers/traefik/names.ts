@@ -24,6 +24,12 @@ export const ANNOTATIONS = {
   selector: 'gateway-reconciler.dev/namespace-selector',
   /** On the Deployment: a digest of its arguments, as we last set them. */
   arguments: 'gateway-reconciler.dev/arguments',
+  /** On the Deployment: the nodePorts of a deleted Service that could not be made again at once. */
+  nodePorts: 'gateway-reconciler.dev/node-ports',
+  /** On the Deployment: a digest of the patch that admission undoes. */
+  overridden: 'gateway-reconciler.dev/overridden',
+  /** On the pods: their account's uid. Their tokens end with that account, so a new one needs new pods. */
+  account: 'gateway-reconciler.dev/account-uid',
   /** On the pods: makes a template differ from an earlier one that is otherwise equal. */
   revision: 'gateway-reconciler.dev/revision',
   /** On the Deployment, during a move: nginx's pod template, for undoing it. */

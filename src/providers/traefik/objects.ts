@@ -6,7 +6,7 @@ import type { Facts, Query } from '../../gateway/observation.js';
 import type { WatchedKind } from '../../gateway/provider.js';
 import type { Collection, KubeObject, Metadata } from '../../kube/objects.js';
 import type { OperatorObservation } from '../nginx-operator/objects.js';
-import { accountNameOf, ANNOTATIONS } from './names.js';
+import { accountNameOf, ANNOTATIONS, bindingNameOf } from './names.js';
 
 export interface RoleBinding extends KubeObject {
   roleRef: V1RoleRef;
@@ -51,6 +51,8 @@ export interface TraefikObservation extends OperatorObservation {
   bindings?: RoleBinding[];
   /** The IngressClasses that we made for the gateway. Besides its class, an earlier one that old pods still serve. */
   ownClasses?: KubeObject[];
+  /** Likewise, with `gatewayApi`: the one of its class's name, which may have lost our labels, and all that have them. */
+  gatewayClass?: KubeObject;
   gatewayClasses?: KubeObject[];
   facts: Facts & { traefik?: TraefikFacts };
 }
@@ -130,10 +132,17 @@ export function objectsOf(
     deployment: { kind: 'deployments', name, whole: true },
     account: { kind: 'accounts', name: accountNameOf(gateway), trustAbsence: true },
     budget: { kind: 'budgets', name, trustAbsence: true },
-    bindings: { kind: 'bindings', trustAbsence: true },
+    bindings: {
+      kind: 'bindings',
+      sharedName: facts && bindingNameOf({ gateway, facts }),
+      trustAbsence: true,
+    },
     ownClasses: { kind: 'ingressClasses', trustAbsence: true },
     ...((!facts || facts.traefik?.gatewayClassesListed) && {
       gatewayClasses: { kind: 'gatewayClasses', trustAbsence: true },
+      ...(gateway.spec.traefik?.gatewayApi && {
+        gatewayClass: { kind: 'gatewayClasses', name: classOfGateway(gateway), trustAbsence: true },
+      }),
     }),
   };
 }

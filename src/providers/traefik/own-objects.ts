@@ -3,8 +3,8 @@ import type { Observation } from '../../gateway/observation.js';
 import { isGateway, ownerReferenceTo, ownersAfterAdoption } from '../../gateway/ownership.js';
 import { type Body, type ObjectWrite, pathsOf } from '../../gateway/writes.js';
 import { controllerOf, type KubeObject } from '../../kube/objects.js';
-import { ANNOTATIONS, identityLabels, TRAEFIK } from './names.js';
-import type { TraefikObservation } from './objects.js';
+import { ANNOTATIONS, bindingNameOf, identityLabels, TRAEFIK } from './names.js';
+import type { RoleBinding, TraefikObservation } from './objects.js';
 import { keysIn, overlay, patchBetween } from './overlay.js';
 
 const KIND_NAMES = {
@@ -33,21 +33,20 @@ export function isOurs(object: KubeObject, { gateway }: Observation): boolean {
   return provider === TRAEFIK && name === gateway.metadata.name;
 }
 
+/** A tenant can copy our labels onto a RoleBinding of its own, or use our name for one. Neither is our business. */
+export function ownBindings(observation: TraefikObservation): RoleBinding[] {
+  const name = bindingNameOf(observation);
+  return (
+    observation.bindings?.filter((each) => each.metadata.name === name && isOurs(each, observation)) ?? []
+  );
+}
+
 /** All that we made for the gateway, with rights first and the class last: the order in which to remove them. */
 export function ownObjects(observation: TraefikObservation): OwnObject[] {
-  const {
-    bindings,
-    deployment,
-    service,
-    budget,
-    account,
-    gatewayClasses,
-    ownClasses = [],
-    ingressClass,
-  } = observation;
+  const { deployment, service, budget, account, gatewayClasses, ownClasses = [], ingressClass } = observation;
   const isListed = ownClasses.some(({ metadata }) => metadata.name === ingressClass?.metadata.name);
   const byKind: [OwnKind, (KubeObject | undefined)[] | undefined][] = [
-    ['bindings', bindings],
+    ['bindings', ownBindings(observation)],
     ['deployments', [deployment]],
     ['services', [service]],
     ['budgets', [budget]],

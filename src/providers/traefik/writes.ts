@@ -7,6 +7,7 @@ import { oldPodsAreGone } from '../../gateway/rollout.js';
 import type { ObjectWrite } from '../../gateway/writes.js';
 import { controllerOf } from '../../kube/objects.js';
 import { tearDown as tearDownNginx, writesFor as operatorWrites } from '../nginx-operator/writes.js';
+import { argumentsFor } from './arguments.js';
 import { bind, unbind, unbindNow } from './bindings.js';
 import { blockerOf, moveBlocker } from './blockers.js';
 import { recorded, runsTraefik } from './deployment-details.js';
@@ -15,15 +16,15 @@ import { moveBack } from './move/back.js';
 import { finish, finishWith, replaceTemplate, takeOver } from './move/forward.js';
 import { accountNameOf } from './names.js';
 import type { TraefikObservation } from './objects.js';
+import { ensureDeployment } from './overrides.js';
 import { change, ensure, independently, isOurs, ownObjects, remove, type Wanted } from './own-objects.js';
 import { serviceWrites } from './service.js';
 import { stageOf } from './stage.js';
 
 export function writesFor(observation: TraefikObservation, now: Date): ObjectWrite[] {
-  const { controller, facts } = observation;
+  const { controller } = observation;
   const stage = stageOf(observation);
-  if (!facts.traefik || facts.traefik.unavailable)
-    return stage === 'on-nginx' ? operatorWrites(observation) : [];
+  if (!mayWrite(observation)) return stage === 'on-nginx' ? operatorWrites(observation) : [];
   if (stage === 'going-back') return moveBack(observation);
   if (stage === 'on-nginx') {
     const waits =
@@ -36,7 +37,7 @@ export function writesFor(observation: TraefikObservation, now: Date): ObjectWri
 
 /** What is due even while the gateway is blocked: rights must go, and a delete must find our objects. */
 export function upkeep(observation: TraefikObservation): ObjectWrite[] {
-  if (!observation.facts.traefik || observation.facts.traefik.unavailable) return [];
+  if (!mayWrite(observation)) return [];
   const adoptions = ownObjects(observation).flatMap((own) => {
     const ownerReferences = ownersAfterAdoption(observation.gateway, own.object);
     return ownerReferences ? change(own, 'adopt', { metadata: { ownerReferences } }, 'adopt') : [];
@@ -49,10 +50,15 @@ export function tearDown(observation: TraefikObservation): TearDown {
   const { gateway, controller, facts } = observation;
   if (facts.traefik?.unavailable?.lasting === false) return { writes: [], finished: false };
   // Without the rights to do it, we leave this to the garbage collector.
-  const own = facts.traefik && !facts.traefik.unavailable ? ownObjects(observation) : [];
+  const own = mayWrite(observation) ? ownObjects(observation) : [];
   const removals = own.filter(({ object }) => isGateway(controllerOf(object), gateway)).flatMap(remove);
   const nginx = controller || stageOf(observation) === 'going-back' ? tearDownNginx(observation) : undefined;
   return { writes: [...removals, ...(nginx?.writes ?? [])], finished: nginx?.finished ?? true };
+}
+
+/** A worker compares a snapshot's namespace and image with its own only if that has `settings`. */
+function mayWrite({ facts }: TraefikObservation): boolean {
+  return Boolean(facts.settings && facts.traefik && !facts.traefik.unavailable);
 }
 
 /** The objects of a working gateway, in the order in which they must be written. */
@@ -69,9 +75,13 @@ function serve(observation: TraefikObservation, now: Date): ObjectWrite[] {
     ...accountWrites(observation),
     // A refused binding leaves one namespace out. In a move that would drop traffic, so there it stops everything.
     ...(controller ? rights.writes : independently(rights.writes)),
-    ...independently([...gatewayClassWrites(observation, rolled), ...serviceWrites(observation)]),
+    ...independently([
+      ...gatewayClassWrites(observation, rolled),
+      ...serviceWrites(observation),
+      ...budgetWrites(observation),
+    ]),
     ...workload,
-    ...independently([...budgetWrites(observation), ...(rolled ? formerClasses(observation) : [])]),
+    ...independently(rolled ? formerClasses(observation) : []),
   ];
   if (workload.length === 0)
     return due.every(({ independent }) => independent) ? [...due, ...finish(observation)] : due;
@@ -107,7 +117,7 @@ function deploymentWrites(observation: TraefikObservation, namespaces: string[])
     wantedDeployment({ ...observation, deployment: current }, serving, forceImage);
   return controller && deployment && !recorded(deployment, 'image')
     ? [replaceTemplate(observation, deployment, wantedFor)]
-    : ensure(observation, deployment, wantedFor(deployment));
+    : ensureDeployment(observation, wantedFor(deployment), argumentsFor(observation, serving));
 }
 
 function classWrites(observation: TraefikObservation): ObjectWrite[] {
@@ -125,12 +135,12 @@ function formerClasses(observation: TraefikObservation): ObjectWrite[] {
 }
 
 function gatewayClassWrites(observation: TraefikObservation, rolled: boolean): ObjectWrite[] {
-  const { gateway, gatewayClasses = [], facts } = observation;
+  const { gateway, gatewayClass, gatewayClasses = [], facts } = observation;
   if (!facts.traefik?.gatewayClassesListed) return [];
   const name = gateway.spec.traefik?.gatewayApi ? classOfGateway(gateway) : undefined;
-  const current = gatewayClasses.find(({ metadata }) => metadata.name === name);
+  const current = gatewayClass && isOurs(gatewayClass, observation) ? gatewayClass : undefined;
   const former = gatewayClasses.filter(
-    (object) => rolled && object !== current && isOurs(object, observation),
+    (object) => rolled && object.metadata.name !== name && isOurs(object, observation),
   );
   const atFirst = { spec: { controllerName: 'traefik.io/gateway-controller' } };
   return [

@@ -20,7 +20,7 @@ cluster:
   - { apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [get, list, create, patch, delete] }
   - { apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], resourceNames: [gateway-reconciler-proxy], verbs: [bind] }
   - { apiGroups: [networking.k8s.io], resources: [ingressclasses], verbs: [list, create, patch] }
-  - { apiGroups: [gateway.networking.k8s.io], resources: [gatewayclasses], verbs: [list, create, patch, delete] }
+  - { apiGroups: [gateway.networking.k8s.io], resources: [gatewayclasses], verbs: [get, list, create, patch, delete] }
   {{- end }}
 gateways:
   - { apiGroups: [''], resources: [services], verbs: [get] }
