@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer as createPlainServer } from 'node:http';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
@@ -165,6 +165,15 @@ describe.concurrent('an exec plugin', () => {
     const exec = shell('echo >> "$0"; echo "$1"', runs, JSON.stringify({ status }));
     const client = clientOf(kubeconfigWith({}, { exec }), context);
     await until('a second run', async () => (await whoAmI(client)) && readFileSync(runs).length > 1, 20_000);
+  });
+
+  test('that leaves an agent running is not waited for', async (context) => {
+    const marker = cluster.writeFile('');
+    // The agent keeps the plugin's stderr open until the test removes the marker, for two minutes at most.
+    const agent = 'for _ in $(seq 600); do [ -e "$0" ] && sleep 0.2; done';
+    const exec = shell(`(${agent}) > /dev/null & echo "$1"`, marker, JSON.stringify({ status: { token } }));
+    context.onTestFinished(() => rmSync(marker));
+    expect(await whoAmI(clientOf(kubeconfigWith({}, { exec }), context))).toEqual(admin);
   });
 
   test('that hangs does not delay the exit, and is killed with its children', async () => {

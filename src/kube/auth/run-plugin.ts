@@ -5,6 +5,7 @@ import { scoped, withDeadline } from '../../runtime/lifecycle.js';
 const DEADLINE_MS = 60_000;
 /** A person may have to log in. */
 const INTERACTIVE_DEADLINE_MS = 5 * 60_000;
+const LAST_WORDS_MS = 200;
 const MAX_OUTPUT_LENGTH = 2 ** 20;
 
 export interface Plugin {
@@ -33,6 +34,8 @@ export function runPlugin(
     let complaint = '';
     const finished = new Promise<number | null>((resolve, reject) => {
       child.on('error', reject).on('close', resolve);
+      // "close" waits for both pipes, and an agent that the plugin has started may hold its stderr for hours.
+      child.on('exit', () => setTimeout(() => child.stderr?.destroy(), LAST_WORDS_MS).unref());
       child.stderr
         ?.setEncoding('utf8')
         .on('data', (text: string) => (complaint = (complaint + text).slice(-500)));
