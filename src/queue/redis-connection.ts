@@ -1,15 +1,18 @@
 import { Cluster, type Redis } from 'ioredis';
 import { ConfigError, messageOf } from '../runtime/errors.js';
 import { Flag } from '../runtime/flag.js';
-import { onAbort } from '../runtime/lifecycle.js';
+import { onAbort, runTogether, sleep, unlessAborted } from '../runtime/lifecycle.js';
 import type { Log } from '../runtime/log.js';
 import { Problem } from '../runtime/problem.js';
+import { Overdraft } from './overdraft.js';
 import { createRedisClient, type RedisClient } from './redis-client.js';
 import { isTooOld, mistakeBehind, OLDEST_REDIS } from './redis-mistakes.js';
 import { describeAddress, type RedisAddress } from './redis-url.js';
 
 /** Raised when what we store changes shape, so that releases never misread each other's keys. */
 const FORMAT_VERSION = 'v1';
+const MEMORY_LOOK_MS = 2000;
+const HIDDEN_MEMORY_LOOK_MS = 60 * 60_000;
 
 /** One process's link to Redis, and the names of our keys in it. */
 export class RedisConnection {
@@ -24,6 +27,7 @@ export class RedisConnection {
   /** Set while another installation uses our prefix, or we cannot find out whether one does. */
   readonly prefixTaken: Problem;
   readonly #root: string;
+  readonly #overdraft = new Overdraft();
   #patient: RedisClient | undefined;
 
   constructor(
@@ -36,7 +40,7 @@ export class RedisConnection {
     this.refusal = new Problem(log, 'writing to Redis');
     this.prefixTaken = new Problem(log, 'the Redis prefix');
     this.ownsPrefix.set(true);
-    this.client = createRedisClient(address, 'fail-fast');
+    this.client = this.#overdraft.cover(createRedisClient(address, 'fail-fast'));
     this.client.on('error', () => undefined); // `watchOver` reports them.
     this.client.on('close', () => this.connected.set(false));
     this.client.on('ready', () => {
@@ -48,7 +52,9 @@ export class RedisConnection {
   /** For BullMQ's workers: holds commands while Redis is away. */
   get patientClient(): RedisClient {
     // The same errors reach `client`, and are reported from there.
-    this.#patient ??= createRedisClient(this.address, 'patient').on('error', () => undefined);
+    this.#patient ??= this.#overdraft
+      .cover(createRedisClient(this.address, 'patient'))
+      .on('error', () => undefined);
     return this.#patient;
   }
 
@@ -95,7 +101,30 @@ export class RedisConnection {
   }
 
   /** Reports trouble until stopped. Fails if Redis refuses us before it has ever let us in. */
-  watchOver(signal: AbortSignal): Promise<void> {
+  watchOver(parent: AbortSignal): Promise<void> {
+    return runTogether(parent, [
+      (signal) => this.#reportErrors(signal),
+      (signal) => this.#followMemory(signal),
+    ]);
+  }
+
+  /** Removes every key of these clusters. */
+  async purge(clusters: Set<string>): Promise<void> {
+    const isTheirs = (key: string): boolean => clusters.has(/\{(.*?)\}/.exec(key)?.[1] ?? '');
+    for (const node of this.#masters()) {
+      const batches = node.scanStream({ match: `${this.clusterPrefix('*')}:*`, count: 1000 });
+      for await (const keys of batches as AsyncIterable<string[]>) {
+        await Promise.all(keys.filter(isTheirs).map((key) => this.client.unlink(key)));
+      }
+    }
+  }
+
+  close(): void {
+    this.client.disconnect();
+    this.#patient?.disconnect();
+  }
+
+  #reportErrors(signal: AbortSignal): Promise<void> {
     let worked = false;
     return new Promise((resolve, reject) => {
       const where = `Redis at ${describeAddress(this.address)}`;
@@ -116,20 +145,21 @@ export class RedisConnection {
     });
   }
 
-  /** Removes every key of these clusters. */
-  async purge(clusters: Set<string>): Promise<void> {
-    const isTheirs = (key: string): boolean => clusters.has(/\{(.*?)\}/.exec(key)?.[1] ?? '');
-    for (const node of this.#masters()) {
-      const batches = node.scanStream({ match: `${this.clusterPrefix('*')}:*`, count: 1000 });
-      for await (const keys of batches as AsyncIterable<string[]>) {
-        await Promise.all(keys.filter(isTheirs).map((key) => this.client.unlink(key)));
-      }
+  async #followMemory(signal: AbortSignal): Promise<void> {
+    const full = new Problem(this.log, "Redis's memory");
+    for (await this.connected.untilSet(signal); !signal.aborted; await this.connected.untilSet(signal)) {
+      const asked = Promise.all(this.#masters().map((node) => node.info('memory')));
+      const infos = await unlessAborted(asked, signal).catch((error: unknown) => {
+        // Asking a Redis that hides INFO again and again would only fill its log of refusals.
+        return /^NOPERM|unknown command/i.test(messageOf(error)) ? undefined : [];
+      });
+      if (this.#overdraft.follow(infos ?? []))
+        full.report(
+          'Redis is full, and the queue goes on by passing its limit by about 2 MiB at most; raise maxmemory',
+        );
+      else full.clear();
+      await sleep(infos ? MEMORY_LOOK_MS : HIDDEN_MEMORY_LOOK_MS, signal);
     }
-  }
-
-  close(): void {
-    this.client.disconnect();
-    this.#patient?.disconnect();
   }
 
   #masters(): Redis[] {

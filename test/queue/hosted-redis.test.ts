@@ -164,12 +164,13 @@ describe.concurrent('the queue', () => {
   });
 
   test('drains a Redis that its own requests have filled, also those of an earlier leader', async (context) => {
-    // Redis's latency statistics alone would take the 1 MB.
-    const { url, call } = owned(context, await startRedis(['--latency-tracking', 'no']));
+    // With no INFO there is no overdraft, and Redis's latency statistics alone would take the 1 MB.
+    const flags = ['--latency-tracking', 'no', '--rename-command', 'INFO', 'SECRET-INFO'];
+    const { url, call } = owned(context, await startRedis(flags));
     const big = 'x'.repeat(20_000);
     const earlier = linkTo(context, url, { working: false });
     const names = numbered('gateway', 300);
-    const [, used] = /used_memory:(\d+)/.exec(await call('INFO', 'memory'));
+    const [, used] = /used_memory:(\d+)/.exec(await call('SECRET-INFO', 'memory'));
     for (const name of names) earlier.put(name, big);
     await until('a backlog', async () => (await earlier.queue.counts()).waiting >= 100);
     await earlier.stop();
@@ -180,6 +181,32 @@ describe.concurrent('the queue', () => {
     await until('every request', () => link.scheduler.size === 0);
     expect(new Set(link.runs.map(({ name }) => name))).toEqual(new Set(names));
   });
+
+  test.for(['standalone', 'cluster'])(
+    'works in a Redis that its own statistics have filled, but not far over the limit (%s)',
+    async (layout, context) => {
+      const server: any = owned(context, await (layout === 'cluster' ? startRedisCluster() : startRedis()));
+      const nodes = server.nodes ?? [server];
+      const limitTo = (bytes: (used: number) => number) =>
+        Promise.all(
+          nodes.map(async ({ call }) => {
+            const [, used] = /used_memory:(\d+)/.exec(await call('INFO', 'memory'));
+            await call('CONFIG', 'SET', 'maxmemory', bytes(Number(used)));
+          }),
+        );
+      await limitTo((used) => used + 2 ** 18);
+      const link = linkTo(context, server.url ?? `redis+cluster://${server.hosts}`);
+      const names = numbered('gateway', 300);
+      for (const name of names) link.put(name, {});
+      await until('every request', () => link.scheduler.size === 0);
+      expect(new Set(link.runs.map(({ name }) => name))).toEqual(new Set(names));
+      await until('the warning', () => link.entries.some(({ message }) => /raise maxmemory/.test(message)));
+      await Promise.all([link.queue.admit('acme', 1), link.queue.ask('any'), link.queue.setRateLimit(5)]);
+
+      await limitTo(() => 1);
+      await until('a refusal', () => /OOM/.test(link.outbox.problem));
+    },
+  );
 
   test("counts a tenant's runs again after its counter was damaged", async (context) => {
     const { url, call } = owned(context, await startRedis());

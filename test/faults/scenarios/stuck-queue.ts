@@ -61,10 +61,10 @@ export const STUCK_QUEUE_FAULTS: Scenario[] = [
     alone: true,
     async run(site) {
       const names = numbered(site.id, 1200);
-      const watcher = await site.start('watch', STATUS_MODE);
-      // Measured only now: Redis keeps 24 KB of latency statistics for each kind of command that it has seen.
+      // Redis has seen no command of ours yet. Its statistics of them will take more than this 1 MB.
       const [, used] = /used_memory:(\d+)/.exec(await site.redis.call('INFO', 'memory'));
       await site.redis.call('CONFIG', 'SET', 'maxmemory', Number(used) + 2 ** 20);
+      const watcher = await site.start('watch', STATUS_MODE);
       await inParallel(names, (name) => site.createGateway(name));
       await unhurried('the whole backlog', async () => {
         const { backlog, runnable } = await watcher.json('/api/backlog');
