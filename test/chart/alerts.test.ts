@@ -63,14 +63,16 @@ const STORIES = {
   'nobody leads': story(() => ({}), { leaderComes: 32 }),
 };
 
-const exposition = TIMES.flatMap((time) =>
-  Object.entries(STORIES).flatMap(([name, at]) => {
-    const { pod, series } = at(time);
-    const labels = `{namespace="${name}",job="${RELEASE}-watcher",pod="${pod}",`;
-    return Object.entries(series)
-      .filter(([, value]) => value !== undefined)
-      .map(([each, value]) => `${each.replace('{', labels)} ${value} ${(START + time) * 60_000}\n`);
-  }),
+function exposition(namespace, { pod, series }, timestamp = '') {
+  const labels = `{namespace="${namespace}",job="${RELEASE}-watcher",pod="${pod}",`;
+  return Object.entries(series)
+    .filter(([, value]) => value !== undefined)
+    .map(([each, value]) => `${each.replace('{', labels)} ${value}${timestamp}\n`)
+    .join('');
+}
+
+const history = TIMES.flatMap((time) =>
+  Object.entries(STORIES).map(([name, at]) => exposition(name, at(time), ` ${(START + time) * 60_000}`)),
 ).join('');
 
 const runbookUrl = 'https://docs.example.com/operations';
@@ -78,37 +80,48 @@ const { find } = await render({ monitoring: { alerts: { enabled: true, runbookUr
 const { spec } = find('PrometheusRule', 'alerts');
 const { rules } = spec.groups[0];
 
-const folder = mkdtempSync(join(tmpdir(), 'gateway-alerts-'));
-const target = createServer((_, response) => response.end(exposition));
-await once(target.listen(0, '127.0.0.1'), 'listening');
-const targets = [`127.0.0.1:${(target.address() as any).port}`];
-const config = {
-  global: { scrape_interval: '2s', evaluation_interval: '30s' },
-  rule_files: ['rules.yaml'],
-  scrape_configs: [{ job_name: 'history', honor_labels: true, static_configs: [{ targets }] }],
-};
-writeFileSync(join(folder, 'rules.yaml'), stringify(spec));
-writeFileSync(join(folder, 'prometheus.yaml'), stringify(config));
-const address = `127.0.0.1:${await freePort()}`;
-const prometheus = startProgram(program('prometheus'), [
-  `--config.file=${join(folder, 'prometheus.yaml')}`,
-  `--storage.tsdb.path=${join(folder, 'data')}`,
-  `--web.listen-address=${address}`,
+const stops = [];
+afterAll(() => Promise.all(stops.map((stop) => stop())));
+
+/** A Prometheus that scrapes what `metrics` returns. Gives a function that asks its API. */
+async function startPrometheus(groups, global, metrics: () => string, ...flags) {
+  const folder = mkdtempSync(join(tmpdir(), 'gateway-alerts-'));
+  const target = createServer((_, response) => response.end(metrics()));
+  await once(target.listen(0, '127.0.0.1'), 'listening');
+  const targets = [`127.0.0.1:${(target.address() as any).port}`];
+  const scrape_configs = [{ job_name: 'target', honor_labels: true, static_configs: [{ targets }] }];
+  writeFileSync(join(folder, 'rules.yaml'), stringify({ groups }));
+  writeFileSync(
+    join(folder, 'config.yaml'),
+    stringify({ global, rule_files: ['rules.yaml'], scrape_configs }),
+  );
+  const address = `127.0.0.1:${await freePort()}`;
+  const prometheus = startProgram(program('prometheus'), [
+    `--config.file=${join(folder, 'config.yaml')}`,
+    `--storage.tsdb.path=${join(folder, 'data')}`,
+    `--web.listen-address=${address}`,
+    ...flags,
+  ]);
+  stops.push(async () => {
+    await prometheus.stop('SIGKILL');
+    target.close();
+    rmSync(folder, { recursive: true, force: true });
+  });
+  return async (path, parameters = {}) => {
+    const response = await fetch(`http://${address}/api/v1/${path}?${new URLSearchParams(parameters)}`);
+    const { data, error }: any = await response.json();
+    if (error) throw new Error(error);
+    return data;
+  };
+}
+
+const ask = await startPrometheus(
+  spec.groups,
+  { scrape_interval: '2s', evaluation_interval: '30s' },
+  () => history,
   // Samples that bring their own time get no stale markers. This makes a series end at the next scrape all the same.
   '--query.lookback-delta=20s',
-]);
-afterAll(async () => {
-  await prometheus.stop('SIGKILL');
-  target.close();
-  rmSync(folder, { recursive: true, force: true });
-});
-
-async function ask(path, parameters = {}) {
-  const response = await fetch(`http://${address}/api/v1/${path}?${new URLSearchParams(parameters)}`);
-  const { data, error }: any = await response.json();
-  if (error) throw new Error(error);
-  return data;
-}
+);
 
 async function timesOf(query): Promise<number[]> {
   const range = { start: START * 60, end: (START + TIMES.at(-1)) * 60, step: STEP * 60 };
@@ -152,6 +165,34 @@ test.each(Object.keys(STORIES).filter((name) => name.includes(', then')))(
   '%s: the alert fires with no break, and ends with the trouble',
   async (name) => expectFiringThroughout(await firingIn(name), name.split(',')[0]),
 );
+
+test("Prometheus's own alerts go on firing through a change of leader", async () => {
+  const troubled = (minutes) =>
+    Object.assign({}, HEALTHY, ...Object.values(TROUBLES).map((trouble) => trouble(minutes)));
+  let leader = { pod: 'a', series: troubled(10) };
+  const askLive = await startPrometheus(
+    [{ name: 'live', rules: rules.map((rule) => ({ ...rule, for: '1s' })) }],
+    { scrape_interval: '250ms', evaluation_interval: '250ms' },
+    () => exposition(SYSTEM, leader),
+  );
+  /** Since when each firing alert has held, once `ready` accepts their names. */
+  const firingOnce = (what, ready) =>
+    until(what, async () => {
+      const firing = (await askLive('alerts')).alerts.filter(({ state }) => state === 'firing');
+      const since = Object.fromEntries(firing.map(({ labels, activeAt }) => [labels.alertname, activeAt]));
+      return ready(Object.keys(since)) && since;
+    });
+  const NO_LEADER = 'GatewayReconcilerNoLeader';
+
+  const before = await firingOnce(
+    'every trouble',
+    (names) => names.length === Object.keys(TROUBLES).length && !names.includes(NO_LEADER),
+  );
+  leader = { pod: 'a', series: {} };
+  await firingOnce('the leader to be missed', (names) => names.includes(NO_LEADER));
+  leader = { pod: 'b', series: troubled(0) };
+  expect(await firingOnce('the new leader', (names) => !names.includes(NO_LEADER))).toEqual(before);
+});
 
 test('NoWorker fires while Redis is away', async () => {
   expectFiringThroughout(await firingIn('Redis is away'), 'NoWorker');

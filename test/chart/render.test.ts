@@ -51,6 +51,15 @@ describe('the chart', () => {
     }
   });
 
+  test('lets the Ingress reach watchers that are not ready, so that the dashboard can say why', async () => {
+    const { ofKind, find } = await render({ dashboard: { ingress: { ...on, host: 'a.example.com' } } });
+    const { name } = find('Ingress', 'dashboard').spec.rules[0].http.paths[0].backend.service;
+    expect(ofKind('Service').find(({ metadata }) => metadata.name === name).spec).toEqual({
+      ...find('Service', 'watcher').spec,
+      publishNotReadyAddresses: true,
+    });
+  });
+
   test('has a disruption budget only where there can be two pods', async () => {
     const { ofKind } = await render({ watcher: { replicas: 1 } });
     expect(ofKind('PodDisruptionBudget').map(({ metadata }) => metadata.name)).toEqual([`${RELEASE}-worker`]);

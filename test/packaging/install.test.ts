@@ -74,7 +74,7 @@ test('with no programs and no package manager, set-up says what to install and d
     code: 1,
     stdout: '',
     stderr: expect.stringMatching(
-      /^error: .*etcd, kube-apiserver, kubectl, helm, valkey-server.*install micromamba.*\n$/,
+      /^error: .*kube-apiserver.*valkey-server.*traefik.*install micromamba.*\n$/,
     ),
   });
 });

@@ -1,5 +1,17 @@
 {{- with .Values.dashboard.ingress }}
 {{- if .enabled }}
+apiVersion: v1
+kind: Service
+metadata: {{- include "gateway-reconciler.metadata" (dict "root" $ "component" "dashboard") | nindent 2 }}
+spec:
+  # While Redis is away no watcher is ready, and that is when the dashboard is needed.
+  publishNotReadyAddresses: true
+  selector: {{- include "gateway-reconciler.selectorLabels" (list $ "watcher") | nindent 4 }}
+  ports:
+    - name: http
+      port: 8080
+      targetPort: http
+---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 metadata: {{- include "gateway-reconciler.metadata" (dict "root" $ "component" "dashboard" "annotations" .annotations) | nindent 2 }}
@@ -20,7 +32,7 @@ spec:
             pathType: Prefix
             backend:
               service:
-                name: {{ include "gateway-reconciler.name" (list $ "watcher") }}
+                name: {{ include "gateway-reconciler.name" (list $ "dashboard") }}
                 port:
                   name: http
 {{- end }}

@@ -189,6 +189,20 @@ describe.skipIf(!CHROMIUM)(`in a browser${CHROMIUM_NOTE}`, () => {
     await see('Live');
   });
 
+  test.each([
+    { status: 502, body: 'Bad Gateway' },
+    { status: 503, json: { message: 'no healthy upstream' } },
+    { status: 200, body: '<h1>Sign in</h1>' },
+  ])('does the same when a proxy answers $status in its place', async (answer) => {
+    await open('gateways/shop');
+    await see('Topology');
+    await page.route('**/api/**', (route) => route.fulfill(answer));
+    await see(`out of reach (HTTP ${answer.status})`);
+    await Promise.all([see('Offline'), see('Topology')]);
+    await page.unrouteAll();
+    await see('Live');
+  });
+
   test("follows the system's theme until told otherwise, and fits a phone", async () => {
     const background = () => page.evaluate('getComputedStyle(document.body).backgroundColor');
     const light = await background();

@@ -88,7 +88,7 @@ async function refresh() {
 
 function show(error) {
   const link = document.querySelector('#link');
-  const old = error?.status === 503 || (data && view.isOld?.(data));
+  const old = error?.status >= 500 || (data && view.isOld?.(data));
   const [tone, label] =
     error && !error.status ? ['bad', 'Offline'] : old ? ['warn', 'Old data'] : ['good', 'Live'];
   link.textContent = label;
