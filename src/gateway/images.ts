@@ -6,6 +6,8 @@ interface Reference {
 }
 
 const DOCKER_HUB = /^(index\.|registry-1\.)?docker\.io$/;
+/** Docker Hub and the home of the operator's default image. An image from there has not been moved to a mirror. */
+const ORIGINS = ['', 'registry.k8s.io'];
 
 /**
  * Whether `actual` is the image that was asked for, as admission may have rewritten it: pinned to a digest, with the
@@ -20,20 +22,21 @@ export function isImage(actual: string, wanted: string): boolean {
   return want.tag === '*' || (have.tag ?? 'latest') === (want.tag ?? 'latest');
 }
 
-/** A mirror is another registry, and may put a prefix before the path. Docker Hub is nobody's mirror. */
+/** A mirror is another registry, and may put a prefix before the path. */
 function sameRepository(have: Reference, want: Reference): boolean {
   if (have.registry === want.registry) return have.path === want.path;
-  return have.registry !== '' && `/${have.path}`.endsWith(`/${want.path}`);
+  return !ORIGINS.includes(have.registry) && `/${have.path}`.endsWith(`/${want.path}`);
 }
 
-/** The registry of an image on Docker Hub is the empty string. */
+/** The registry of an image on Docker Hub is the empty string. `k8s.gcr.io` is the former name of `registry.k8s.io`. */
 function parse(image: string): Reference {
   const [named = '', digest] = image.split('@');
   const colon = named.lastIndexOf(':');
   const tagged = colon > named.lastIndexOf('/');
   const [first = '', ...rest] = (tagged ? named.slice(0, colon) : named).split('/');
   const hosted = rest.length > 0 && /[.:]|^localhost$/.test(first);
-  const registry = hosted && !DOCKER_HUB.test(first) ? first : '';
+  const registry =
+    hosted && !DOCKER_HUB.test(first) ? first.replace(/^k8s\.gcr\.io$/, 'registry.k8s.io') : '';
   const path = (hosted ? rest : [first, ...rest]).join('/');
   return {
     registry,

@@ -32,6 +32,11 @@ export function releases({ gateway }: Observation, writes: ObjectWrite[]): boole
   return Boolean(gateway.metadata.deletionTimestamp) && writes.some(({ kind }) => kind === 'gateways');
 }
 
+/** Whether `id` names the write of the default class. The gateway works the same without that write. */
+export function isClassWrite(id: string): boolean {
+  return /^patch gateways .* class$/.test(id);
+}
+
 /** Status is written last, so it must describe the objects that will exist by then. */
 export function afterCreates(
   observation: Observation,

@@ -86,7 +86,8 @@ export function summarize(
     type: serviceTypeOf(gateway),
     ingressClass: classOfGateway(gateway),
     classNote: isServing(assessment) ? missingClassNote(cache, gateway) : undefined,
-    replicas: replicasOf(gateway),
+    // With no count in the spec, an autoscaler may have set another.
+    replicas: spec.replicas ?? deployment?.spec.replicas ?? replicasOf(gateway),
     availableReplicas: status?.availableReplicas ?? deployment?.status?.availableReplicas ?? 0,
     ports: status?.ports ?? service?.spec.ports ?? [],
     addresses: status?.addresses ?? addressesOf(service),

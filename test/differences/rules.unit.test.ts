@@ -317,7 +317,9 @@ test('names the limit, and not the label, when the gateway can take no more name
     ingresses: [ingress('web')],
     servedNamespaces,
   };
-  expect(differencesOf(subject)).toMatchObject([{ advice: expect.stringContaining('limit of 100') }]);
+  expect(differencesOf(subject)).toMatchObject([
+    { advice: expect.stringContaining(`limit of ${MAX_NAMESPACES}`) },
+  ]);
 });
 
 test('gives the same list in whatever order the Ingresses come, with protections first', () => {

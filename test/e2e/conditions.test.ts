@@ -5,7 +5,8 @@ import { useTrafficCluster } from '../support/traffic.js';
 import { until } from '../support/wait.js';
 
 // The real controller manager makes the rollouts, quota failures and deadlines here.
-const site = await useTrafficCluster();
+// Without the chart's admission policy, so that a mistake in a spec reaches the reconciler.
+const site = await useTrafficCluster({ values: { validateGateways: false } });
 const { cluster } = site;
 await site.addNamespace('shop', 'acme');
 const PROVIDERS = ['nginx-operator', 'traefik'];
@@ -67,6 +68,7 @@ describe.concurrent.for(PROVIDERS)('with %s', (provider) => {
     });
     await untilCondition(name, 'Applied', 'True');
     expect((await cluster.get('deployment', name)).spec.replicas).toBe(2);
+    await untilMatches(() => site.watcher.json(`/api/gateways/${name}`), { replicas: 2 });
   });
 
   test('a pinned nodePort that is taken is named', async () => {

@@ -1,5 +1,6 @@
 import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { ClusterCache } from '../../src/watcher/cluster-cache.js';
+import { DEFAULT_SETTINGS } from '../../src/providers/settings.js';
 import { newScope } from '../../src/runtime/lifecycle.js';
 import { crdsOf, HAS_UPSTREAM, startCluster, UPSTREAM_NOTE } from '../support/cluster.js';
 import { untilMatches } from '../support/expect.js';
@@ -49,6 +50,7 @@ test('a broken aggregated API fails nothing else, and no CRD schema is cached', 
   const cache = new ClusterCache(cluster.client, {
     namespace: NAMESPACE,
     mode: 'full',
+    settings: DEFAULT_SETTINGS,
     vital: true,
     log: captureLog().log,
   });

@@ -3,7 +3,7 @@ import { deploymentRequests } from '../../src/gateway/deployment-handler.js';
 import { isImage } from '../../src/gateway/images.js';
 import { dueWrites as plan } from '../../src/providers/providers.js';
 import { converged, NOW } from './observations.js';
-import { changedTo, conditionOf, HTTP, progressing, QUOTA, shop } from './workload.js';
+import { changedTo, conditionOf, HTTP, madeBy, progressing, QUOTA, shop } from './workload.js';
 
 const applied = (seen) => conditionOf(seen, 'Applied');
 const ports = (...list) => ({ service: { ports: list } });
@@ -97,6 +97,8 @@ test.for<[string, string, boolean]>([
   [`nginx:v1@${DIGEST}`, 'nginx:v2', false],
   ['nginx:v1@sha256:b', `nginx:v1@${DIGEST}`, false],
   ['nginx:v1', `nginx:v1@${DIGEST}`, false],
+  ['registry.k8s.io/ingress/controller:v1', 'k8s.gcr.io/ingress/controller:v1', true],
+  ['registry.k8s.io/ingress/controller:v1', 'mirror.example/ingress/controller:v1', false],
   ['nginx:v10', 'nginx:v1', false],
   ['other/nginx:v1', 'nginx:v1', false],
   ['nginx:v1', 'images.example/nginx:v1', false],
@@ -119,6 +121,26 @@ test.for<[object, RegExp]>([
 
 test('a class that another gateway holds is named in Applied', () => {
   expect(applied(shop({ facts: { classHolder: 'gateway older' } })).message).toMatch(/held by gateway older/);
+});
+
+describe.for(['nginx-operator', 'traefik'])('with %s, a refusal', (provider) => {
+  const refused = (seen, id, message) => converged({ ...seen, refusals: [{ id, message }] });
+  const FINALIZER = 'patch gateways shop finalizer';
+
+  test("is given in the API server's words, which stand until the request or the spec changes", () => {
+    const first = refused(madeBy(provider), FINALIZER, 'cannot patch tenantgateways: denied; trace abc');
+    expect(applied(first)).toMatchObject({ reason: 'Refused', message: expect.stringContaining('abc') });
+    const again = refused(first, FINALIZER, 'cannot patch tenantgateways: denied; trace xyz');
+    expect(again.gateway.status).toEqual(first.gateway.status);
+    expect(applied(refused(first, 'read', 'cannot get services: forbidden')).message).toMatch(/forbidden/);
+    again.gateway.metadata.generation++;
+    expect(applied(again).message).toContain('xyz');
+  });
+
+  test('of the default class does not count', () => {
+    const seen = madeBy(provider);
+    expect(applied(refused(seen, 'patch gateways shop class', 'denied'))).toEqual(applied(seen));
+  });
 });
 
 test("no annotation's value, variable or other argument is cached or shown", () => {

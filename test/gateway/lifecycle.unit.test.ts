@@ -5,7 +5,7 @@ import { controllersIn } from '../../src/providers/nginx-operator/objects.js';
 import { dueWrites as plan } from '../../src/providers/providers.js';
 import { NAMESPACE } from '../support/objects.js';
 import { converged, NOW, stepsOf } from './observations.js';
-import { conditionOf, shop } from './workload.js';
+import { conditionOf, madeBy, shop } from './workload.js';
 
 const MANAGED = 'gateway-reconciler.dev/managed-keys';
 const classless = (spec = {}, facts = {}) => shop({ spec: { ingressClass: undefined, ...spec }, facts });
@@ -69,6 +69,22 @@ test.for([{ type: 'nodeport' }, { ingressClass: 'taken' }, { provider: 'other' }
     expect(converged(seen).controller).toBeUndefined();
   },
 );
+
+test.for([
+  { type: 'nodeport' },
+  { provider: 'other' },
+  { provider: 'nginx-operator', image: { pullPolicy: 'always' } },
+])('a Traefik gateway that %j blocks takes its proxies with it, also after a restore', (mistake) => {
+  // As in the middle of a move, both proxies have their objects.
+  let seen = { ...madeBy('traefik'), controller: madeBy('nginx-operator').controller };
+  for (const object of [seen.controller, seen.deployment]) delete object.metadata.ownerReferences;
+  Object.assign(seen.gateway.spec, mistake);
+  seen = converged(seen);
+  seen.gateway.metadata.deletionTimestamp = NOW.toISOString();
+  expect(stepsOf(plan(seen, NOW))).toEqual(
+    expect.arrayContaining(['delete deployments', 'delete controllers']),
+  );
+});
 
 describe("a deployment tool's tracking key", () => {
   const FLEET = 'objectset.rio.cattle.io/hash';

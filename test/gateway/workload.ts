@@ -1,4 +1,5 @@
 import { collectionsIn } from '../../src/gateway/objects/collections.js';
+import { DEFAULT_SETTINGS } from '../../src/providers/settings.js';
 import { condition, deployment, gateway, httpPort, NAMESPACE, service } from '../support/objects.js';
 import { converged, observation, stored } from './observations.js';
 
@@ -28,6 +29,13 @@ export function shop(parts: any = {}): any {
     deployment: deployments.trim({ ...stored(pods), status: { ...ROLLED_OUT, ...status } }),
   };
   return observation(objects, facts);
+}
+
+/** A gateway "shop" with the objects that this provider has made for it. With Traefik, no pod runs yet. */
+export function madeBy(provider: string): any {
+  if (provider !== 'traefik') return converged(shop());
+  const facts = { settings: DEFAULT_SETTINGS, traefik: { namespaces: ['a'] } };
+  return converged({ ...shop({ spec: { provider }, facts }), service: undefined, deployment: undefined });
 }
 
 /** `seen` with other objects and facts, and the gateway that it had. */

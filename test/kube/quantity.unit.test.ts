@@ -11,6 +11,7 @@ test.for([
   ['1E', '1e18'],
   ['.5', '+0.50'],
   ['0.1n', '1n'],
+  ['0.1111Gi', '119292716647m'],
 ])('%s is %s', ([a, b]) => expect(sameQuantity(a, b)).toBe(true));
 
 test.for([

@@ -1,9 +1,10 @@
 import { classOfGateway, serviceTypeOf } from '../../gateway/objects/names.js';
 import type { TenantGateway } from '../../gateway/objects/types.js';
 import { ifOurs } from '../../gateway/ownership.js';
-import { asClause, failing } from '../../gateway/verdict.js';
+import { refusalOf } from '../../gateway/refusals.js';
+import { failing } from '../../gateway/verdict.js';
 import { type WantedContainer, workloadGaps } from '../../gateway/workload-gaps.js';
-import { findCondition, type Verdict } from '../../kube/conditions.js';
+import type { Verdict } from '../../kube/conditions.js';
 import { blockerOf } from './blockers.js';
 import { pathsInUse } from './controller-object.js';
 import type { OperatorObservation } from './objects.js';
@@ -51,7 +52,7 @@ export function appliedOf(observation: OperatorObservation): Verdict {
 
 /** Why the spec has not even reached the operator. */
 function ownObjection(observation: OperatorObservation): Verdict | undefined {
-  const { gateway, controller, facts, refusals } = observation;
+  const { gateway, controller, facts } = observation;
   const blocker = blockerOf(observation);
   if (blocker) return blocker.reason === 'InvalidSpec' ? blocker : notApplied(blocker.message);
   const lost = pathsInUse(gateway, facts.prunedPaths);
@@ -65,19 +66,7 @@ function ownObjection(observation: OperatorObservation): Verdict | undefined {
       'The NginxIngressController is being deleted, so no change reaches it. If that lasts, check that the operator runs.',
     );
   }
-  const refusal = refusals?.find(({ id }) => id.split(' ')[1] === 'controllers');
-  return refusal && refused(refusal.message, gateway);
-}
-
-/** The first answer stands until the spec changes. A webhook's may differ each time, and each would cost a write. */
-function refused(answer: string, { metadata, status }: TenantGateway): Verdict {
-  const stored = findCondition(status?.conditions, 'Applied');
-  const earlier =
-    stored?.reason === 'Refused' && stored.observedGeneration === metadata.generation && stored.message;
-  return failing(
-    'Refused',
-    earlier || `The NginxIngressController cannot be written: ${asClause(answer, 600)}.`,
-  );
+  return refusalOf(observation);
 }
 
 function wantedBy(gateway: TenantGateway): WantedContainer {

@@ -2,6 +2,7 @@ import { deletion } from '../../gateway/blockers.js';
 import { TENANT_LABEL } from '../../gateway/objects/names.js';
 import { ifOurs } from '../../gateway/ownership.js';
 import type { ProviderConditions } from '../../gateway/provider.js';
+import { refusalOf } from '../../gateway/refusals.js';
 import { rolloutStage, UNFINISHED } from '../../gateway/rollout-gaps.js';
 import { oldPodsAreGone } from '../../gateway/rollout.js';
 import { failing } from '../../gateway/verdict.js';
@@ -16,8 +17,6 @@ import { TRAEFIK } from './names.js';
 import { MAX_NAMESPACES, requirementsOf, selectorText } from './namespaces.js';
 import { listed, type TraefikObservation } from './objects.js';
 import { stageOf } from './stage.js';
-
-const MAX_MESSAGE_LENGTH = 1500;
 
 /** What blocks the gateway, for `Ready`. While nginx is in charge, its own rules say. */
 export function blockerForReady(observation: TraefikObservation): Verdict | undefined {
@@ -82,14 +81,12 @@ export function lackOfNamespaces(observation: TraefikObservation): Verdict | und
 }
 
 function appliedOf(observation: TraefikObservation): Verdict | 'unknown' {
-  const { controller, facts, refusals = [] } = observation;
+  const { controller, facts } = observation;
   const stage = stageOf(observation);
   if (!facts.traefik || facts.traefik.unavailable?.lasting === false) return 'unknown';
   if (facts.traefik.unavailable) return failing('ProviderUnavailable', facts.traefik.unavailable.message);
-  if (refusals.length > 0) {
-    const answers = refusals.map(({ message }) => message).sort();
-    return failing('Refused', `A request was refused: ${truncate(answers.join('; '), MAX_MESSAGE_LENGTH)}`);
-  }
+  const refusal = refusalOf(observation);
+  if (refusal) return refusal;
   if (stage === 'going-back') return nginxOperator.conditions(observation).Applied;
 
   const blocker = blockerOf(observation);

@@ -6,7 +6,12 @@ import type { TearDown } from '../../gateway/provider.js';
 import { oldPodsAreGone } from '../../gateway/rollout.js';
 import type { ObjectWrite } from '../../gateway/writes.js';
 import { controllerOf } from '../../kube/objects.js';
-import { tearDown as tearDownNginx, writesFor as operatorWrites } from '../nginx-operator/writes.js';
+import { blockerOf as nginxBlocker } from '../nginx-operator/blockers.js';
+import {
+  tearDown as tearDownNginx,
+  upkeep as nginxUpkeep,
+  writesFor as operatorWrites,
+} from '../nginx-operator/writes.js';
 import { argumentsFor } from './arguments.js';
 import { bind, unbind, unbindNow } from './bindings.js';
 import { blockerOf, moveBlocker } from './blockers.js';
@@ -25,7 +30,8 @@ export function writesFor(observation: TraefikObservation, now: Date): ObjectWri
   const { controller } = observation;
   const stage = stageOf(observation);
   if (!mayWrite(observation)) return stage === 'on-nginx' ? operatorWrites(observation) : [];
-  if (stage === 'going-back') return moveBack(observation);
+  // Taking Traefik away would leave nothing, if nginx could not be started in its place.
+  if (stage === 'going-back') return nginxBlocker(observation) ? upkeep(observation) : moveBack(observation);
   if (stage === 'on-nginx') {
     const waits =
       blockerOf(observation) ?? moveBlocker(observation) ?? controller?.metadata.deletionTimestamp;
@@ -42,7 +48,7 @@ export function upkeep(observation: TraefikObservation): ObjectWrite[] {
     const ownerReferences = ownersAfterAdoption(observation.gateway, own.object);
     return ownerReferences ? change(own, 'adopt', { metadata: { ownerReferences } }, 'adopt') : [];
   });
-  return [...unbindNow(observation), ...independently(adoptions)];
+  return [...unbindNow(observation), ...independently([...adoptions, ...nginxUpkeep(observation)])];
 }
 
 /** Deletes what the gateway controls. After `--cascade=orphan` that is nothing. */

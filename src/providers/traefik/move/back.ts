@@ -3,7 +3,6 @@ import type { Deployment } from '../../../gateway/objects/types.js';
 import { isGateway } from '../../../gateway/ownership.js';
 import { isStuck, oldPodsAreGone } from '../../../gateway/rollout.js';
 import type { Body, ObjectWrite } from '../../../gateway/writes.js';
-import { blockerOf } from '../../nginx-operator/blockers.js';
 import { CONTROLLER_API } from '../../nginx-operator/objects.js';
 import { writesFor as operatorWrites } from '../../nginx-operator/writes.js';
 import { unbindNow } from '../bindings.js';
@@ -16,8 +15,7 @@ import { change, type OwnObject, ownObjects, remove, wholeOf } from '../own-obje
 /** Hands a gateway back to the operator, during a move or after one. Traefik keeps its rights while its pods run. */
 export function moveBack(observation: TraefikObservation): ObjectWrite[] {
   const { controller, deployment, ingressClass } = observation;
-  // Taking Traefik away would leave nothing, if nginx could not be started in its place.
-  if (blockerOf(observation) ?? controller?.metadata.deletionTimestamp) return unbindNow(observation);
+  if (controller?.metadata.deletionTimestamp) return unbindNow(observation);
   const own = ownObjects(observation);
   const handovers = own.flatMap((each) =>
     each.kind === 'services'
