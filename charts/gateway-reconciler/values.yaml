@@ -165,7 +165,7 @@ redis:
     tag: 9.1-alpine
     digest: ''
     pullPolicy: IfNotPresent
-  # At this size it refuses writes; it never evicts.
+  # About 2 MiB past this size it refuses our writes; it never evicts.
   maxMemory: 256mb
   networkPolicy:
     # Admit only this release's watchers and workers.
