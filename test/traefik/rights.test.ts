@@ -1,4 +1,5 @@
 import { afterEach, expect, test } from 'vitest';
+import { KEYS, QUEUE } from '../faults/installation.js';
 import { installChartRights } from '../support/chart-rights.js';
 import { gateway, NAMESPACE, service } from '../support/objects.js';
 import { startProduct, stopProducts } from '../support/product.js';
@@ -12,7 +13,7 @@ const gateways = gatewaysOn({ cluster });
 const start = (command, ...args) => startProduct(command, { cluster, redis, args });
 const addNamespace = (name, tenant) =>
   cluster.create('namespace', { metadata: { name, labels: { [TENANT_LABEL]: tenant } } });
-const SNAPSHOTS = 'gateway-reconciler:v1:{local}:snapshots';
+const SNAPSHOTS = `${KEYS}:snapshots`;
 afterEach(stopProducts);
 
 /** Changes the gateway's snapshot in Redis, as somebody with access to Redis could, and leaves no watcher to mend it. */
@@ -20,9 +21,15 @@ async function forgeSnapshot(name, edit) {
   const watcher = await start('watch');
   await gateways.create(name);
   const key = `${NAMESPACE}/${name}`;
-  const stored = JSON.parse(await until('a snapshot', () => redis.call('HGET', SNAPSHOTS, key)));
+  // The first snapshot may be from before the watcher has listed Traefik's kinds.
+  const stored = await until('a whole snapshot, and its job', async () => {
+    const snapshot = JSON.parse(await redis.call('HGET', SNAPSHOTS, key));
+    const { unavailable } = snapshot.wrapped.observation.facts.traefik;
+    return !unavailable && (await redis.call('EXISTS', `${QUEUE}:de:${key}`)) && snapshot;
+  });
   await watcher.stop('SIGKILL');
   await cluster.delete('lease', 'gateway-reconciler');
+  await redis.call('DEL', 'gateway-reconciler:v1:owner');
   edit(stored.wrapped.observation);
   await redis.call('HSET', SNAPSHOTS, key, JSON.stringify(stored));
 }
@@ -52,9 +59,9 @@ test("a forged snapshot cannot choose a proxy's image", async () => {
   expect(await cluster.get('deployment', 'image')).toBeUndefined();
 });
 
-test('a forged snapshot with no settings cannot bind an account of another namespace', async () => {
+test('a forged snapshot with no settings, which a worker cannot compare with its own, binds nothing', async () => {
   await addNamespace('elsewhere', 'moved');
-  await forgeSnapshot('moved', ({ facts }) => Object.assign(facts, { namespace: 'default', settings: null }));
+  await forgeSnapshot('moved', ({ facts }) => (facts.settings = null));
   await start('work');
   await gateways.untilCondition('moved', 'Ready', 'ServiceMissing');
   expect(await gateways.boundNamespaces('moved')).toEqual([]);

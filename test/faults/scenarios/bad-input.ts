@@ -15,8 +15,7 @@ const DAMAGE: ((key: string, id: string, snapshot: any) => unknown[])[] = [
   (key) => ['HSET', `${KEYS}:snapshots`, key, '{not json'],
   (key) => ['HSET', `${KEYS}:snapshots`, key, '{"observation":{"gateway":null}}'],
   (key, _id, snapshot) => {
-    snapshot.cause = 'gateway';
-    snapshot.observation.facts.namespace = 'elsewhere';
+    snapshot.wrapped.observation.facts.namespace = 'elsewhere';
     return ['HSET', `${KEYS}:snapshots`, key, JSON.stringify(snapshot)];
   },
   (key) => ['HSET', `${KEYS}:failures`, key, '{not json'],
