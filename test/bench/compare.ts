@@ -91,12 +91,14 @@ async function takeTurn(cluster: TestCluster, load: Load, contender: Product | u
 
 /** Ratios are taken within each round, since the limit itself drifts. */
 function summarize(turns) {
+  const ratio = (own, other, measure) => spread(own.map((turn, at) => turn[measure] / other[at][measure]));
   const summaryOf = (own) => ({
     ...Object.fromEntries(
       Object.keys(own[0]).map((measure) => [measure, spread(own.map((turn) => turn[measure]))]),
     ),
-    latencyOverLimit: spread(own.map((turn, round) => turn.medianMs / turns.limit[round].medianMs)),
-    shareOfLimit: spread(own.map((turn, round) => turn.perSecond / turns.limit[round].perSecond)),
+    latencyOverLimit: ratio(own, turns.limit, 'medianMs'),
+    shareOfLimit: ratio(own, turns.limit, 'perSecond'),
+    cpuOverBaseline: ratio(own, turns.baseline, 'cpuMsPerChange'),
   });
   return Object.fromEntries(Object.entries(turns).map(([name, own]) => [name, summaryOf(own)]));
 }
@@ -110,13 +112,14 @@ export function compareTable({ gateways, contenders, idlePercentOfCore }) {
   return table([
     [`${gateways} gateways`, 'the limit', 'baseline', 'gateway-reconciler', 'target'],
     row('Change to status, median, ms', 'medianMs', 1),
-    row("The same, over the limit's", 'latencyOverLimit', 2, '≤ 1.5'),
+    row("The same, over the limit's", 'latencyOverLimit', 2, '≤ 1.3'),
     row('Change to status, p99, ms', 'p99Ms', 1),
     row('Burst, changes a second', 'perSecond', 0),
-    row('The same, as a share of the limit', 'shareOfLimit', 2, '≥ 0.8'),
-    row('API calls for a change', 'callsPerChange', 2, '≤ 1.1'),
+    row('The same, as a share of the limit', 'shareOfLimit', 2, '≥ 0.9'),
+    row('API calls for a change', 'callsPerChange', 2, '≤ 1.05'),
     row('CPU for a change, ms', 'cpuMsPerChange', 2),
-    row('Resident memory, MiB', 'residentMiB', 0, '≤ 200'),
+    row("The same, over the baseline's", 'cpuOverBaseline', 2, '≤ 1.5'),
+    row('Resident memory, MiB', 'residentMiB', 0, '≤ 135'),
     ['Idle, % of a core', '', '', show(idlePercentOfCore, 2), '< 1'],
   ]);
 }

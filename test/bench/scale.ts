@@ -95,7 +95,7 @@ export async function scale({ few, many, rounds, idleSeconds }) {
     return {
       changes: few,
       mergedWrites,
-      redisKiBPerRequest: ((await usedMemory()) - emptyBytes) / few / 1024,
+      backlogKiB: ((await usedMemory()) - emptyBytes) / 1024,
     };
   }
 
@@ -123,7 +123,7 @@ export function scaleTable({
   large,
   changes,
   mergedWrites,
-  redisKiBPerRequest,
+  backlogKiB,
   watcherKiBPerGateway,
   cpuRatio,
 }) {
@@ -142,15 +142,15 @@ export function scaleTable({
     row('Watcher memory, MiB', 'watcherMiB', 0),
     ['The same, KiB for each further gateway', '', watcherKiBPerGateway.toFixed(1), '≤ 10'],
     row('Worker memory, MiB', 'workerMiB', 0, 'flat'),
-    row('Restart: seconds until ready', 'readySeconds', 1),
+    row('Restart: seconds until ready', 'readySeconds', 1, '≤ 6'),
     row('Restart: writes', 'restartWrites', 0, '0'),
     row('Restart: a change made at ready lands in, ms', 'freshChangeMs', 0, '≤ 1000'),
     row('A page of the gateway list, ms', 'listPageMs', 0),
     row('All of /api/gateways, ms', 'wholeListMs', 0),
-    row('A scrape of /metrics, ms', 'metricsMs', 0),
+    row('A scrape of /metrics, ms', 'metricsMs', 0, '≤ 30'),
     row('Idle watcher, % of a core', 'watcherIdlePercent', 2, '< 1'),
     row('Idle worker, % of a core', 'workerIdlePercent', 2, '< 1'),
     [`Writes for ${changes} changes to one Service, no worker running`, mergedWrites, '', '1'],
-    ['Redis memory for a waiting request, KiB', redisKiBPerRequest.toFixed(1), '', ''],
+    [`Redis memory for a backlog of ${changes}, KiB`, backlogKiB.toFixed(0), '', ''],
   ]);
 }
