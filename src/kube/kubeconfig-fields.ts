@@ -125,7 +125,7 @@ function mistakeIn(user: UserEntry): string | undefined {
 function read(value: unknown, shape: Shape, path: string, refusal: (text: string) => Error): unknown {
   const wrong = (wanted: string): Error => refusal(`has the wrong type for "${path}"; give ${wanted}`);
   if (shape === 'any') return value;
-  const text = scalarText(value);
+  const text = typeof value === 'string' ? value : undefined;
   if (shape === 'text') {
     if (text === undefined && value !== null) throw wrong('a string');
     return text ?? '';
@@ -149,10 +149,4 @@ function read(value: unknown, shape: Shape, path: string, refusal: (text: string
         : [];
     }),
   );
-}
-
-/** YAML reads an unquoted name such as 2024 as a number. */
-export function scalarText(value: unknown): string | undefined {
-  const scalar = typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean';
-  return scalar ? String(value) : undefined;
 }

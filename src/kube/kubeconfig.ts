@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
-import { type Document, parseDocument } from 'yaml';
+import { type Document, isScalar, parseDocument, visit } from 'yaml';
 import { codeOf, ConfigError } from '../runtime/errors.js';
 import { KubeConfig } from './client-node.js';
 import type { Destination } from './http/dial.js';
 import { parseProxy, proxyFromEnv } from './http/proxy.js';
-import { type ClusterEntry, readEntries, scalarText, type UserEntry } from './kubeconfig-fields.js';
+import { type ClusterEntry, readEntries, type UserEntry } from './kubeconfig-fields.js';
 
 /** What one context of a kubeconfig says. Its paths are absolute. */
 export interface Kubeconfig {
@@ -119,6 +119,17 @@ function parseYaml(bytes: Buffer): Document {
   });
 }
 
+/** YAML reads an unquoted 012345 or 1.10 as a number, and a token or a plugin's argument would lose digits. */
+function keepSpelling(yaml: Document): void {
+  visit(yaml, {
+    // An extension is free-form data for a plugin, in which a number must stay a number.
+    Pair: (_, { key }) => (isScalar(key) && key.value === 'extension' ? visit.SKIP : undefined),
+    Scalar(_, scalar) {
+      if (typeof scalar.value === 'number' || typeof scalar.value === 'boolean') scalar.value = scalar.source;
+    },
+  });
+}
+
 /** No error quotes the parser, since it quotes the file, credentials and all. */
 function parseContents(bytes: Buffer, label: string, file: string | undefined): Contents {
   const broken = (cause: string): ConfigError =>
@@ -126,6 +137,7 @@ function parseContents(bytes: Buffer, label: string, file: string | undefined): 
   const yaml = parseYaml(bytes);
   const mistake = yaml.errors.find(({ code }) => code !== 'MULTIPLE_DOCS');
   if (mistake) throw broken(`bad YAML at line ${mistake.linePos?.[0].line}`);
+  keepSpelling(yaml);
   let root: Record<string, unknown>;
   try {
     root = (yaml.toJS() ?? {}) as typeof root;
@@ -149,7 +161,7 @@ function parseContents(bytes: Buffer, label: string, file: string | undefined): 
 }
 
 function nameIn(value: unknown): string {
-  return scalarText(value) ?? '';
+  return typeof value === 'string' ? value : '';
 }
 
 function contextName({ context, current }: Contents, wanted: string | undefined, label: string): string {

@@ -108,6 +108,21 @@ test.each([
   expect(await tokenOf(foreignKubeconfig(Buffer.from(content), false))).toBe('hunter2');
 });
 
+test.each(['012345678901', '1.10', '12e34', '0x1F', '12345678901234567890', 'True'])(
+  'keeps an unquoted %s as it is written, but not in the data of an extension',
+  (text) => {
+    const user = { token: 'TEXT', exec: { command: 'true', args: ['TEXT'] } };
+    const cluster = { extensions: [{ name: 'own', extension: { ratio: 'RATIO' } }] };
+    const yaml = kubeconfig({ name: 'TEXT', user, cluster })
+      .replaceAll('TEXT', text)
+      .replace('RATIO', '1.10');
+    expect(load([write('unquoted', yaml)], text)()).toMatchObject({
+      user: { token: text, exec: { args: [text] } },
+      cluster: { extensions: [{ extension: { ratio: 1.1 } }] },
+    });
+  },
+);
+
 test('speaks plain HTTP, as to "kubectl proxy", and sends no credentials over it', async () => {
   const file = write('plain', kubeconfig({ cluster: { server: server.replace('https', 'http') } }));
   expect(await tokenOf(load([file]))).toBeUndefined();
