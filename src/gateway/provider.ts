@@ -13,9 +13,9 @@ export interface Provider<Seen extends Observation = Observation> {
 
   /** The kinds that it needs besides the shared ones, by the key under which queries and writes name them. */
   kinds?(namespace: string, settings: Settings): Record<string, WatchedKind>;
-  /** Kinds that it does not watch, but of which it asks whether the cluster has them. */
+  /** Kinds that it does not watch, but whose CRDs it needs. `CacheView.isServed` says if they are installed. */
   needsServed?: Collection[];
-  /** What it makes of events, by the key of their kind. Shared kinds may be among them. */
+  /** Its event handlers, by the key of their kind. It may add one to a shared kind, such as `services`. */
   handlers?: Record<string, EventHandler>;
   /** The objects that a gateway has besides its Service and Deployment, by their field in the observation. */
   objectsOf(gateway: TenantGateway, facts?: Seen['facts']): Record<string, Query>;
@@ -26,16 +26,16 @@ export interface Provider<Seen extends Observation = Observation> {
 
   /** The creates, patches and deletes that are due, in order. */
   writes(observation: Seen, now: Date): ObjectWrite[];
-  /** The part of those that is due even while `spec.provider` is mistyped, such as taking rights away. */
+  /** The writes that are due even while `spec.provider` is mistyped, such as taking rights away. */
   upkeep?(observation: Seen): ObjectWrite[];
   /** The writes for a gateway that is being deleted. A provider without this keeps no finalizer. */
   tearDown?(observation: Seen): TearDown;
   /** When writes may become due with no event, in milliseconds since 1970. */
   deadline?(observation: Seen): number | undefined;
 
-  /** What makes `Ready` false whatever the Service and the Deployment say. */
+  /** A mistake or conflict that makes `Ready` false, whatever the Service and the Deployment say. */
   blocker(observation: Seen): Verdict | undefined;
-  /** The same, but it holds back no write. */
+  /** Another cause that makes `Ready` false. Unlike a blocker, it holds back no write. */
   fault?(observation: Seen): Verdict | undefined;
   /** Why the Service or the Deployment does not exist. */
   absence(kind: 'Service' | 'Deployment', observation: Seen): Verdict;
@@ -43,6 +43,17 @@ export interface Provider<Seen extends Observation = Observation> {
   advice?(observation: Seen): string | undefined;
   /** `Applied` and `IngressesSupported`. One that is left out is removed from the status. */
   conditions(observation: Seen): ProviderConditions;
+
+  /** For `explain`: the object that stands between the gateway and its Service and Deployment, if there is one. */
+  workloadOwner?: WorkloadOwner;
+}
+
+export interface WorkloadOwner {
+  kind: string;
+  /** The reasons of `Ready` for which this object is marked as broken. */
+  reasons: string[];
+  /** A few words on how the object is doing. */
+  detail(object: KubeObject): string;
 }
 
 /** `unknown` keeps the stored condition, so that a restart writes nothing while a kind is still being listed. */
@@ -89,6 +100,6 @@ export interface CacheView {
   find<T extends KubeObject>(index: Index<T>, key: string): T[];
   /** For the kinds in `needsServed`. */
   isServed(kind: Collection): boolean;
-  /** Nothing once the kind is listed. `lasting`: it is forbidden or not installed, and not merely slow. */
+  /** Undefined once the kind is listed. `lasting`: it is forbidden or not installed, and not merely slow. */
   whyUnlisted(kind: string): { lasting: boolean; forbidden: boolean; message: string } | undefined;
 }

@@ -1,9 +1,9 @@
 import type { Ingress } from '../gateway/objects/ingress.js';
-import { CONTROLLER_KIND } from '../gateway/objects/names.js';
 import type { Deployment, IngressClass, Pod, Service } from '../gateway/objects/types.js';
 import { summarizePorts } from '../gateway/ports.js';
 import { isStuck } from '../gateway/rollout.js';
 import type { KubeObject } from '../kube/objects.js';
+import { WORKLOAD_OWNERS } from '../providers/providers.js';
 
 export interface Details {
   /** A few words on how the object is doing. */
@@ -13,9 +13,6 @@ export interface Details {
 
 /** A kind that is not here is shown by its name alone. */
 const DETAILS: Record<string, ((object: never) => Details) | undefined> = {
-  [CONTROLLER_KIND]: ({ status }: { status?: { deployed?: boolean } }) => ({
-    detail: status?.deployed ? 'deployed' : 'not deployed yet',
-  }),
   Service: ({ spec }: Service) => ({ detail: `${spec.type} ${summarizePorts(spec.ports ?? [])}`.trim() }),
   Deployment: (deployment: Deployment) => {
     const { replicas = 1, paused } = deployment.spec;
@@ -47,5 +44,6 @@ const DETAILS: Record<string, ((object: never) => Details) | undefined> = {
 
 export function detailsOf(kind: string, object: KubeObject): Details {
   if (object.metadata.deletionTimestamp) return { detail: 'being deleted', degraded: true };
-  return DETAILS[kind]?.(object as never) ?? { detail: '' };
+  const owner = WORKLOAD_OWNERS.find((each) => each.kind === kind);
+  return DETAILS[kind]?.(object as never) ?? { detail: owner?.detail(object) ?? '' };
 }

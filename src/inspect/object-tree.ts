@@ -1,9 +1,10 @@
 import type { Verdict } from '../kube/conditions.js';
 import { controllerOf, type KubeObject } from '../kube/objects.js';
 import type { ClusterCache } from '../watcher/cluster-cache.js';
-import { classOfGateway, CONTROLLER_KIND, GATEWAY_KIND } from '../gateway/objects/names.js';
+import { classOfGateway, GATEWAY_KIND } from '../gateway/objects/names.js';
 import type { Pod, TenantGateway } from '../gateway/objects/types.js';
 import { foreignOwner } from '../gateway/ownership.js';
+import { WORKLOAD_OWNERS } from '../providers/providers.js';
 import { apparentMode } from './assessment.js';
 import { detailsOf } from './node-details.js';
 import { providerObjectsOf } from './provider-objects.js';
@@ -34,11 +35,9 @@ interface Entry {
   object?: KubeObject;
 }
 
-/** Where each reason of `Ready` points. Any other points at the gateway itself. */
-const CULPRITS = new Map([
-  ['ControllerMissing', CONTROLLER_KIND],
-  ['ControllerConflict', CONTROLLER_KIND],
-  ['OperatorMissing', CONTROLLER_KIND],
+/** The kind that is marked as broken for each reason of `Ready`. Any other reason marks the gateway itself. */
+const CULPRITS = new Map<string, string>([
+  ...WORKLOAD_OWNERS.flatMap(({ kind, reasons }) => reasons.map((reason) => [reason, kind] as const)),
   ['IngressClassConflict', 'IngressClass'],
   ['IngressClassUnchecked', 'IngressClass'],
   ['ServiceAccountConflict', 'ServiceAccount'],
@@ -83,18 +82,18 @@ class TreeBuilder {
       namespace: object.metadata.namespace,
       object: missing ? undefined : object,
     }));
-    const controller = provided.find(({ kind }) => kind === CONTROLLER_KIND);
-    const owner = controller ? this.#addObject(root, controller) : root;
+    const between = provided.find(({ kind }) => WORKLOAD_OWNERS.some((each) => each.kind === kind));
+    const owner = between ? this.#addObject(root, between) : root;
     this.#addWorkload(root, owner, 'Service');
     this.#addWorkload(root, owner, 'Deployment');
-    this.#addClass(root, controller !== undefined || apparentMode(this.gateway) === 'full');
+    this.#addClass(root, between !== undefined || apparentMode(this.gateway) === 'full');
     const place = ({ kind, namespace }: Entry): { name: string } => ({ name: `${kind}/${namespace}` });
     for (const entry of provided.sort((a, b) => byName(place(a), place(b))))
-      if (entry !== controller) this.#addObject(root, entry);
+      if (entry !== between) this.#addObject(root, entry);
     return { nodes: [...this.#nodes.values()], edges: this.#edges };
   }
 
-  /** It hangs under the NginxIngressController, if there is one, until a move hands it to the gateway. */
+  /** Adds the Service or Deployment under `owner`, or under the gateway once a move has made that its owner. */
   #addWorkload(root: TreeNode, owner: TreeNode, kind: 'Service' | 'Deployment'): void {
     const { topology, options } = this.cache;
     const place = { kind, name: this.gateway.metadata.name, namespace: options.namespace };

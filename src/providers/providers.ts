@@ -16,6 +16,9 @@ import { unknownProvider } from './unknown.js';
 /** A new provider is one folder, and one entry here. */
 export const PROVIDERS: Provider[] = [traefik, nginxOperator, existing];
 
+/** Those of all providers, since a gateway that is moving still has the objects of its last one. */
+export const WORKLOAD_OWNERS = PROVIDERS.flatMap(({ workloadOwner }) => workloadOwner ?? []);
+
 /** The provider in charge of a gateway. It goes by the gateway, its Service, its Deployment and the facts alone. */
 export function providerOf(observation: Observation): Provider {
   const { gateway, service, deployment, facts } = observation;

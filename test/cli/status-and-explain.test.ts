@@ -90,6 +90,7 @@ describe('status and explain', () => {
     const lonely = await json('explain', 'lonely');
     const missing = lonely.nodes.filter((node) => node.missing).map(({ kind }) => kind);
     expect(missing).toEqual(['Service', 'Deployment', 'IngressClass']);
+    expect(brokenIn(lonely)).toMatchObject([{ detail: 'not deployed yet' }]);
     expect(lonely).toEqual(await product.json('/api/gateways/lonely'));
     await expect.poll(() => product.json('/api/gateways')).toEqual(await json('status'));
   });

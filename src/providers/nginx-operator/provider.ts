@@ -1,10 +1,16 @@
 import { deletion } from '../../gateway/blockers.js';
-import { classOfGateway } from '../../gateway/objects/names.js';
+import { classOfGateway, CONTROLLER_KIND } from '../../gateway/objects/names.js';
 import type { Provider } from '../../gateway/provider.js';
 import { nameOf } from '../../gateway/events.js';
 import { appliedOf } from './applied.js';
 import { absenceOf, blockerOf } from './blockers.js';
-import { classOfController, controllersIn, controllersOutside, type OperatorObservation } from './objects.js';
+import {
+  classOfController,
+  controllersIn,
+  controllersOutside,
+  type NginxIngressController,
+  type OperatorObservation,
+} from './objects.js';
 import { relabelledGateways } from './service-metadata.js';
 import { tearDown, upkeep, writesFor } from './writes.js';
 
@@ -38,4 +44,9 @@ export const nginxOperator = {
     blockerOf(observation),
   absence: absenceOf,
   conditions: (observation) => ({ Applied: appliedOf(observation) }),
+  workloadOwner: {
+    kind: CONTROLLER_KIND,
+    reasons: ['ControllerMissing', 'ControllerConflict', 'OperatorMissing'],
+    detail: ({ status }: NginxIngressController) => (status?.deployed ? 'deployed' : 'not deployed yet'),
+  },
 } satisfies Provider<OperatorObservation>;
