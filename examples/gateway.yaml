@@ -7,6 +7,7 @@ metadata:
 spec:
   tenant: acme
   provider: existing
+  # With this provider, nothing is made from the next three fields.
   type: NodePort
   replicas: 1
   ingressClass: example-acme

@@ -1,6 +1,11 @@
 /**
- * Why a gateway was planned: an event on one of these kinds (`object`: another object that we made for it), or
- * `start` (a new leader's first pass), `resync`, `deadline` (a time that its provider named), `lost` (its request was added again) and `manual` (the dashboard).
+ * Why a gateway was planned. Most causes name the kind of object that changed. The others:
+ * - `controller`: its NginxIngressController changed.
+ * - `object`: another object that we made for it changed.
+ * - `start`, `resync`: a new leader's first pass, and the periodic one.
+ * - `lost`: its request was missing from Redis, and was added again.
+ * - `deadline`: a time that its provider named has come.
+ * - `manual`: "Reconcile now" on the dashboard.
  */
 export type Cause =
   | 'service'

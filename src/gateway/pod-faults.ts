@@ -6,7 +6,7 @@ import { asClause } from './verdict.js';
 // Why pods do not run, in clauses for a condition's message. They hold no pod names or counts, since those would
 // cost a status write for each pod event.
 
-/** What pods "are" with each trouble, and what to do. Any other trouble is named as Kubernetes gave it. */
+/** How a message describes each trouble, and what it advises. Any other trouble is named as Kubernetes gave it. */
 const TROUBLES = new Map<string, { state?: string; advice: string }>([
   ['ImagePullBackOff', { advice: 'check the image name and the pull secrets' }],
   ['InvalidImageName', { advice: 'check the image name' }],

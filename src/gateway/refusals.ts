@@ -11,8 +11,8 @@ export function refusalOf({ gateway, refusals = [] }: Observation): Verdict | un
   const answers = refusals.filter(({ id }) => !isClassWrite(id)).map(({ message }) => asClause(message, 600));
   if (answers.length === 0) return undefined;
   const message = `${OPENING}${answers.sort().slice(0, MAX_ANSWERS).join('; ')}.`;
-  // A webhook may word each answer differently. Each would cost a status write, whose event starts the next try at
-  // once. So the first answers stand while the spec and the refused requests stay the same.
+  // A webhook may word each answer differently. Storing each would cost a status write, whose event would start the
+  // next try at once. So the stored message is kept while the spec and the refused requests stay the same.
   const stored = findCondition(gateway.status?.conditions, 'Applied');
   const isCurrent = stored?.reason === 'Refused' && stored.observedGeneration === gateway.metadata.generation;
   const earlier = (isCurrent && stored.message) || '';

@@ -6,7 +6,7 @@ import { asClause } from './verdict.js';
 
 // Why traffic does not get from a Service to the pods, in clauses for the message of `Ready`.
 
-/** A condition of such a type is bad when it is `True`, and any other when it is `False`. */
+/** A Service condition whose type matches this is a fault when it is `True`, and any other when it is `False`. */
 const NAMES_A_FAULT = /Error|Fail|Degraded|Pending|Conflict|Unavailable|Unhealthy|Invalid|Stalled/i;
 /** These say only that work is under way. */
 const NAMES_PROGRESS = /Progressing|Reconciling|Updating/i;
@@ -51,7 +51,7 @@ export function everyPortIsBroken(service: Service, deployment: Deployment): boo
   return ports.length > 0 && ports.every((port) => untargeted.includes(port) || failsEverywhere(port));
 }
 
-/** Ready pods decide where there are any. Otherwise the selector is held against the pod template. */
+/** Checks the selector against the ready pods, or against the pod template if no pod is ready. */
 export function selectsNoPod(
   { spec }: Service,
   deployment: Deployment,
@@ -62,7 +62,7 @@ export function selectsNoPod(
   if (selector.length === 0 || spec.type === 'ExternalName') return false;
   if (facts.selectedPods) return facts.selectedPods === 'none';
   const stored = findCondition(gateway.status?.conditions, 'Ready');
-  // Until pods are listed the stored answer stands, so that a restart writes nothing.
+  // Until pods are listed, keep the stored reason, so that a restart writes nothing.
   if (!facts.podTroubles && stored) return stored.reason === 'NoPodsSelected';
   const labels = deployment.spec.template.metadata?.labels;
   return labels !== undefined && selector.some(([key, value]) => labels[key] !== value);

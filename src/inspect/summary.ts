@@ -54,7 +54,7 @@ export function assess(cache: ClusterCache, gateway: TenantGateway, pauses: Paus
   const live = worded(liveReadiness(cache, gateway, paused));
   const shown = worded(storedReadiness(gateway) ?? live);
   const { services, pods } = cache.informers;
-  // Another cause for the same answer is written within moments, unless a pause holds it back.
+  // If only the reason differs, the status will catch up within moments, unless the tenant is paused.
   const differs = live.holds !== shown.holds || (paused && pods.synced && live.message !== shown.message);
   const service = ifOurs(services.get(gateway.metadata.name));
   // To a reader who may not list Services, every one looks deleted.
@@ -62,7 +62,7 @@ export function assess(cache: ClusterCache, gateway: TenantGateway, pauses: Paus
   return { ready: shown.holds, reason: shown.reason, message: shown.message, paused, stale };
 }
 
-/** By its objects as they are now, whatever its status says. */
+/** Whether the gateway is ready by its objects as they are now, whatever its status says. */
 export function isServing({ ready, stale }: Assessment): boolean {
   return stale?.ready ?? ready;
 }

@@ -3,7 +3,7 @@ import type { ContainerStatus, Pod, PodDigest } from './types.js';
 
 type Trouble = Pick<PodDigest, 'trouble' | 'detail'>;
 
-// A stuck pod cycles through several reasons. Each cycle counts as one trouble, or every turn would cost a write.
+// A stuck pod cycles through several reasons. They count as one trouble, or each change would cost a status write.
 const PULL_CYCLE = [
   'ImagePullBackOff',
   'ErrImagePull',
@@ -13,7 +13,7 @@ const PULL_CYCLE = [
 ];
 const CRASH_CYCLE = ['CrashLoopBackOff', 'RunContainerError', 'PostStartHookError', 'PreStartHookError'];
 const BAD_IMAGE = ['InvalidImageName', 'ErrImageNeverPull'];
-/** Every healthy pod waits for these. */
+/** Reasons that every pod waits with while it starts. They are no fault. */
 const STARTING = ['', 'ContainerCreating', 'PodInitializing'];
 
 export function digestPod(pod: Pod): PodDigest {

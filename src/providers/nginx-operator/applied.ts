@@ -9,7 +9,7 @@ import { blockerOf } from './blockers.js';
 import { pathsInUse } from './controller-object.js';
 import type { OperatorObservation } from './objects.js';
 
-/** What the operator is known not to do, by the words of the gap that it leaves. */
+/** The operator's known limits. Each is added to the message if a difference from the spec matches its pattern. */
 const OPERATOR_LIMITS: [gap: RegExp, hint: string][] = [
   [
     /^the (\w+ of the Service's port|Service has no port)/,

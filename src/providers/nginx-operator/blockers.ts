@@ -25,7 +25,7 @@ export function blockerOf(observation: OperatorObservation): Verdict | undefined
   return inUseAlready ? undefined : classConflict(observation);
 }
 
-/** Over this mistake the operator refuses the whole NginxIngressController, and says so only in its log. */
+/** For an unknown pull policy the operator refuses the whole NginxIngressController, and says so only in its log. */
 function mistakeInImage({ spec }: TenantGateway): string | undefined {
   const policy = spec.image?.pullPolicy;
   if (!policy || PULL_POLICIES.includes(policy)) return undefined;

@@ -40,7 +40,7 @@ export function upkeep(observation: OperatorObservation): ObjectWrite[] {
 export function tearDown(observation: OperatorObservation): TearDown {
   const { gateway, controller, ingressClass, facts } = observation;
   if (controller) {
-    // After `--cascade=orphan` the garbage collector may have finished before we look. Only the missing owner tells.
+    // After `--cascade=orphan` the garbage collector may have finished before we look. The missing owner is then the only sign.
     const owned = controller.metadata.ownerReferences?.some((owner) => isGateway(owner, gateway));
     if (!owned || controllerConflict(observation)) return { writes: [], finished: true };
     return {
