@@ -12,6 +12,31 @@ const proxy = await startApiProxy(cluster);
 afterAll(() => proxy.stop());
 
 const OBJECT_WRITE = /^(POST|PATCH|DELETE) (?!.*\/(leases|events|tenantgateways)\b)/;
+const steps = () =>
+  proxy
+    .calls(OBJECT_WRITE)
+    .filter(({ status }) => status < 300)
+    .map(({ line }) => line.replace(/ .*\/(\w+(?:s|ses))(\/[^/]+)?$/, ' $1'));
+
+/** Each process is killed with its private Redis while its first write is on the way, and that write then lands. */
+async function killAtEachWrite(isDone: () => Promise<boolean>) {
+  const behindProxy = { kubeconfig: cluster.writeFile(cluster.kubeconfigText({ port: proxy.port })) };
+  while (!(await isDone())) {
+    const held = proxy.hold(OBJECT_WRITE);
+    const product = await launchProduct('run', { cluster: behindProxy });
+    await until('the next write', () => held.count() > 0);
+    await product.stop('SIGKILL');
+    held.release();
+    await until('that write to land', () => proxy.calls(OBJECT_WRITE).every(({ status }) => status));
+    await cluster.delete('lease', 'gateway-reconciler');
+    // The operator looks at its object again at every step, as it does when it restarts.
+    await cluster
+      .patch('controller', 'shop', { metadata: { annotations: { poke: String(steps().length) } } })
+      .catch(() => undefined);
+    if (steps().at(-1) === 'DELETE nginxingresscontrollers')
+      await until('the operator', async () => !(await cluster.get('controller', 'shop')));
+  }
+}
 
 test('a dry run lists the steps of a move, and the move survives a leader and worker killed at each of them', async () => {
   const first = await startProduct('run', { cluster });
@@ -40,31 +65,11 @@ test('a dry run lists the steps of a move, and the move survives a leader and wo
     );
   await dryRun.stop();
 
-  // Each process is killed with its private Redis while its first write is on the way, and that write then lands.
-  const behindProxy = { kubeconfig: cluster.writeFile(cluster.kubeconfigText({ port: proxy.port })) };
-  const steps = () =>
-    proxy
-      .calls(OBJECT_WRITE)
-      .filter(({ status }) => status < 300)
-      .map(({ line }) => line.replace(/ .*\/(\w+(?:s|ses))(\/[^/]+)?$/, ' $1'));
-  const isDone = async () =>
-    !JSON.stringify(await cluster.get('deployment', 'shop')).includes('nginx-template') &&
-    !(await cluster.get('controller', 'shop'));
-  while (!(await isDone())) {
-    const held = proxy.hold(OBJECT_WRITE);
-    const product = await launchProduct('run', { cluster: behindProxy });
-    await until('the next write', () => held.count() > 0);
-    await product.stop('SIGKILL');
-    held.release();
-    await until('that write to land', () => proxy.calls(OBJECT_WRITE).every(({ status }) => status));
-    await cluster.delete('lease', 'gateway-reconciler');
-    // The operator looks at its object again at every step, as it does when it restarts.
-    await cluster
-      .patch('controller', 'shop', { metadata: { annotations: { poke: String(steps().length) } } })
-      .catch(() => undefined);
-    if (steps().at(-1) === 'DELETE nginxingresscontrollers')
-      await until('the operator', async () => !(await cluster.get('controller', 'shop')));
-  }
+  await killAtEachWrite(
+    async () =>
+      !JSON.stringify(await cluster.get('deployment', 'shop')).includes('nginx-template') &&
+      !(await cluster.get('controller', 'shop')),
+  );
   expect(steps()).toEqual([
     'PATCH ingressclasses',
     'PATCH nginxingresscontrollers',
@@ -78,10 +83,42 @@ test('a dry run lists the steps of a move, and the move survives a leader and wo
     'PATCH deployments',
   ]);
 
-  await startProduct('run', { cluster });
+  const last = await startProduct('run', { cluster });
   await gateways.untilSettled('shop');
+  await last.stop();
   await expect.poll(async () => (await gateways.podsOf('shop')).length).toBe(1);
   expect((await calls.stop()).failures).toEqual([]);
   expect((await site.call('shop', request)).headers.server).not.toBe('nginx-stand-in');
   expect(await uidsOf()).toEqual(before);
+});
+
+const classIsHandedBack = async () => !(await cluster.get('ingressClass', 'shop')).metadata.ownerReferences;
+
+async function expectNginxAlone(serviceUid) {
+  const product = await startProduct('run', { cluster });
+  await gateways.untilSettled('shop');
+  expect((await site.untilAnswers('shop', { host: 'shop.test' })).headers.server).toBe('nginx-stand-in');
+  expect((await cluster.get('service', 'shop')).metadata).toMatchObject({
+    uid: serviceUid,
+    ownerReferences: [{ kind: 'NginxIngressController' }],
+  });
+  expect(JSON.stringify((await cluster.get('deployment', 'shop')).spec)).not.toMatch(/traefik/);
+  expect(await gateways.boundNamespaces('shop')).toEqual([]);
+  return product;
+}
+
+test('going back survives the same, after a move and, with no failed request, during one', async () => {
+  const { uid } = (await cluster.get('service', 'shop')).metadata;
+  await gateways.setSpec('shop', { provider: 'nginx-operator' });
+  await killAtEachWrite(classIsHandedBack);
+  const product = await expectNginxAlone(uid);
+
+  const calls = await site.keepCalling('shop', { host: 'shop.test' });
+  await gateways.setSpec('shop', { provider: 'traefik', traefik: { image: 'traefik:no-such-tag' } });
+  await gateways.untilCondition('shop', 'Applied', 'Migrating', /ImagePullBackOff|traefik:no-such-tag/);
+  await product.stop();
+  await gateways.setSpec('shop', { provider: 'nginx-operator' });
+  await killAtEachWrite(classIsHandedBack);
+  await expectNginxAlone(uid);
+  expect((await calls.stop()).failures).toEqual([]);
 });

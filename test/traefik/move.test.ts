@@ -115,10 +115,30 @@ describe.concurrent('a move from nginx to Traefik', () => {
     await gateways.untilSettled('back');
     expect(await identityOf('back')).toEqual(before);
     expect(await ownerKindOf('service', 'back')).toBe('NginxIngressController');
+    expect(JSON.stringify((await cluster.get('deployment', 'back')).spec)).not.toMatch(/traefik/);
     await expect.poll(() => gateways.boundNamespaces('back')).toEqual([]);
     await expect
       .poll(async () => (await cluster.status('back')).conditions.map(({ type }) => type))
       .toEqual(['Ready', 'Applied']);
+  });
+
+  test('is not reversed while the operator refuses the spec: Traefik serves on, and can be chosen again', async ({
+    expect,
+  }) => {
+    const request = await gateways.createServing('refused', { type: 'ClusterIP' });
+    const uidOf = async () => (await cluster.get('deployment', 'refused')).metadata.uid;
+    const before = await uidOf();
+    await gateways.setSpec('refused', { provider: 'nginx-operator' });
+    await gateways.untilCondition('refused', 'Applied', 'Migrating', /Traefik serves until the operator/);
+    await expect.poll(() => ownerKindOf('service', 'refused')).toBe('NginxIngressController');
+    expect((await cluster.ready('refused')).status).toBe('True');
+    expect(await gateways.boundNamespaces('refused')).toEqual(['refused']);
+
+    await gateways.setSpec('refused', { provider: 'traefik', type: 'NodePort' });
+    await gateways.untilSettled('refused');
+    await site.untilAnswers('refused', request);
+    expect(await cluster.get('controller', 'refused')).toBeUndefined();
+    expect(await uidOf()).toBe(before);
   });
 
   test('that is deleted halfway leaves nothing', async ({ expect }) => {

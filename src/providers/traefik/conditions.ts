@@ -13,6 +13,7 @@ import { nginxOperator } from '../nginx-operator/provider.js';
 import { blockerOf, moveBlocker } from './blockers.js';
 import { recorded, servesIngresses } from './deployment-details.js';
 import { imageOf } from './deployment.js';
+import { waitsForOperator } from './move/back.js';
 import { TRAEFIK } from './names.js';
 import { MAX_NAMESPACES, requirementsOf, selectorText } from './namespaces.js';
 import { listed, type TraefikObservation } from './objects.js';
@@ -87,7 +88,14 @@ function appliedOf(observation: TraefikObservation): Verdict | 'unknown' {
   if (facts.traefik.unavailable) return failing('ProviderUnavailable', facts.traefik.unavailable.message);
   const refusal = refusalOf(observation);
   if (refusal) return refusal;
-  if (stage === 'going-back') return nginxOperator.conditions(observation).Applied;
+  if (stage === 'going-back') {
+    return waitsForOperator(observation) && !nginxOperator.blocker(observation)
+      ? failing(
+          'Migrating',
+          "Traefik serves until the operator takes the gateway back. If that lasts, check that the operator runs. kubegems' operator v0.2 accepts only the type NodePort.",
+        )
+      : nginxOperator.conditions(observation).Applied;
+  }
 
   const blocker = blockerOf(observation);
   if (stage === 'on-nginx') {

@@ -6,16 +6,24 @@ import type { Body, ObjectWrite } from '../../../gateway/writes.js';
 import { CONTROLLER_API } from '../../nginx-operator/objects.js';
 import { writesFor as operatorWrites } from '../../nginx-operator/writes.js';
 import { unbindNow } from '../bindings.js';
-import { recorded } from '../deployment-details.js';
+import { recorded, runsTraefik } from '../deployment-details.js';
 import { ANNOTATIONS, identityLabels } from '../names.js';
 import type { TraefikObservation, WholeDeployment } from '../objects.js';
 import { patchBetween } from '../overlay.js';
-import { change, type OwnObject, ownObjects, remove, wholeOf } from '../own-objects.js';
+import { change, isOurs, type OwnObject, ownObjects, remove, wholeOf } from '../own-objects.js';
+import { isParked, park } from './parking.js';
 
 /** Hands a gateway back to the operator, during a move or after one. Traefik keeps its rights while its pods run. */
 export function moveBack(observation: TraefikObservation): ObjectWrite[] {
   const { controller, deployment, ingressClass } = observation;
-  if (controller?.metadata.deletionTimestamp) return unbindNow(observation);
+  if (!controller || controller.metadata.deletionTimestamp)
+    return [...unbindNow(observation), ...operatorWrites(observation)];
+  const waits = waitsForOperator(observation);
+  if (deployment && mustBeMadeAgain(observation) && !waits) {
+    // The operator acts only when its object changes. The end of this pause makes it create a Deployment.
+    const pause = { ...park(controller), description: 'pause the operator', event: undefined };
+    return [...(isParked(controller) ? [] : [pause]), ...remove({ kind: 'deployments', object: deployment })];
+  }
   const own = ownObjects(observation);
   const handovers = own.flatMap((each) =>
     each.kind === 'services'
@@ -25,8 +33,8 @@ export function moveBack(observation: TraefikObservation): ObjectWrite[] {
         : [],
   );
   const writes = [...handovers, ...operatorWrites(observation)];
-  if (handovers.length > 0 || (deployment && !oldPodsAreGone(deployment) && !isStuck(deployment)))
-    return writes;
+  if (waits || handovers.length > 0 || (deployment && !oldPodsAreGone(deployment) && !isStuck(deployment)))
+    return [...unbindNow(observation), ...writes];
   const leftOvers = own.flatMap((each) =>
     each.kind === 'ingressClasses' && each.object.metadata.name === ingressClass?.metadata.name
       ? handBack(observation, each)
@@ -35,17 +43,29 @@ export function moveBack(observation: TraefikObservation): ObjectWrite[] {
   return [...writes, ...leftOvers];
 }
 
-/** The operator rewrites only parts of a pod template, so nginx would inherit Traefik's probes and account. */
-function restore(observation: TraefikObservation, own: OwnObject): ObjectWrite[] {
-  const deployment = own.object as Deployment;
-  const { template } = wholeOf<WholeDeployment>(deployment).spec;
-  const saved = recorded(deployment, 'image') ? savedTemplate(deployment) : template;
-  // nginx's account and ConfigMap went with the NginxIngressController, so the operator must start afresh.
-  if (!observation.controller || !saved) return remove(own);
-  return handBack(observation, own, { spec: { template: patchBetween(template, saved) } });
+/**
+ * Traefik's Deployment is deleted only once the operator has shown that it runs and accepts the spec. Otherwise
+ * nothing would serve. What the operator writes into that Deployment never gets ready, so Traefik's pods stay.
+ */
+export function waitsForOperator(observation: TraefikObservation): boolean {
+  const { controller, deployment } = observation;
+  return mustBeMadeAgain(observation) && !controller?.status?.deployed && runsTraefik(deployment);
 }
 
-function savedTemplate(deployment: Deployment): object | undefined {
+/** The operator rewrites only parts of a pod template, so nginx would inherit Traefik's probes and account. */
+function mustBeMadeAgain(observation: TraefikObservation): boolean {
+  const { deployment } = observation;
+  return Boolean(deployment && isOurs(deployment, observation) && !nginxTemplateOf(deployment));
+}
+
+function restore(observation: TraefikObservation, own: OwnObject): ObjectWrite[] {
+  const { template } = wholeOf<WholeDeployment>(own.object).spec;
+  const saved = nginxTemplateOf(own.object as Deployment);
+  return saved ? handBack(observation, own, { spec: { template: patchBetween(template, saved) } }) : [];
+}
+
+function nginxTemplateOf(deployment: Deployment): object | undefined {
+  if (!recorded(deployment, 'image')) return wholeOf<WholeDeployment>(deployment).spec.template;
   try {
     return (JSON.parse(recorded(deployment, 'nginxTemplate') ?? 'null') as object | null) ?? undefined;
   } catch {
@@ -53,7 +73,7 @@ function savedTemplate(deployment: Deployment): object | undefined {
   }
 }
 
-/** Removes our marks. Where the NginxIngressController has yet to be made, the operator adopts the Service later. */
+/** Removes our marks, and makes the NginxIngressController the owner. The operator's classes have none. */
 function handBack(observation: TraefikObservation, own: OwnObject, more?: Body): ObjectWrite[] {
   const { gateway, controller } = observation;
   const others = own.object.metadata.ownerReferences?.filter((owner) => !isGateway(owner, gateway)) ?? [];
@@ -67,7 +87,7 @@ function handBack(observation: TraefikObservation, own: OwnObject, more?: Body):
     blockOwnerDeletion: true,
   };
   const metadata = {
-    ownerReferences: controller && own.kind !== 'ingressClasses' ? [...others, operator] : others,
+    ownerReferences: own.kind === 'ingressClasses' ? others : [...others, operator],
     labels: nulls(Object.keys(identityLabels(observation))),
     annotations: nulls(Object.values(ANNOTATIONS)),
   };
