@@ -195,6 +195,17 @@ describe('paths and backends', () => {
     expect(ofGateway({ ingresses })).toMatchObject([{ name: 'borrows', protects: true }]);
   });
 
+  test('reports a path that two Ingresses have, unless one is a canary', () => {
+    const host = 'shop.test';
+    const guarded = ingress('a', { 'auth-url': 'http://auth.test' }, { host });
+    expect(
+      ofGateway({ ingresses: [guarded, ingress('b', {}, { host, paths: [loose('/')] })] }),
+    ).toMatchObject([
+      { name: 'b', protects: true, problem: expect.stringContaining('shop/a has the same path') },
+    ]);
+    expect(ofGateway({ ingresses: [guarded, ingress('b', { canary: 'true' }, { host })] })).toEqual([]);
+  });
+
   test('reports client certificates on a host that two Ingresses share', () => {
     const guarded = ingress('a', { 'auth-tls-secret': 'shop/ca' }, { paths: ['/one', '/two'] });
     const other = ingress('b', {}, { host: 'a.test' });
@@ -330,7 +341,7 @@ test('gives the same list in whatever order the Ingresses come, with protections
     ingress('z', { 'denylist-source-range': '192.0.2.1' }, { paths: [['/x', 'Exact']] }),
   ];
   const found = ofGateway({ ingresses });
-  expect(found.map(({ name }) => name)).toEqual(['z', 'a', 'z']);
+  expect(found.map(({ name }) => name)).toEqual(['z', 'a', 'c', 'z']);
   expect(ofGateway({ ingresses: ingresses.toReversed() })).toEqual(found);
 });
 

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer } from 'node:http';
+import { createServer, request } from 'node:http';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { listen } from '../../src/demo/listen.js';
 import { DEFAULT_ARGS } from '../../src/providers/traefik/differences/arguments.js';
@@ -203,6 +204,13 @@ const REPORTED: Record<string, Case> = {
     beside: [{}, { paths: ['/secure'], spec: { tls: [{}] } }],
     calls: [[{}, OK]],
   },
+  'canary-of-another-namespace-gets-nothing': {
+    beside: [
+      { canary: 'true', 'canary-weight': '100' },
+      { namespace: 'beta', paths: [['/', 'Prefix', 'next']] },
+    ],
+    calls: [[{}, OK]],
+  },
   'shared-host-asks-for-no-certificate': {
     annotations: { 'auth-tls-secret': 'shop/ca' },
     beside: [{}, { paths: ['/public'] }],
@@ -216,14 +224,14 @@ function ingressesOf(name, { annotations, options, beside }: Case) {
 }
 
 function found(ingresses, spec = {}) {
-  const servedNamespaces = new Set(['shop']);
+  const servedNamespaces = new Set(['shop', 'beta']);
   return differencesOf({ gateway: gateway('edge', spec), service: undefined, ingresses, servedNamespaces });
 }
 
 async function expectAnswers(name, { calls }: Case) {
-  for (const [request, answer] of calls) {
+  for (const [options, answer] of calls) {
     const got = await site
-      .call('edge', { host: `${name}.test`, ...request })
+      .call('edge', { host: `${name}.test`, ...options })
       .catch(({ message }) => ({ error: message }));
     expect(got).toMatchObject(answer);
   }
@@ -231,17 +239,19 @@ async function expectAnswers(name, { calls }: Case) {
 
 beforeAll(async () => {
   await site.addNamespace('shop', 'acme');
+  await site.addNamespace('beta', 'acme');
   const cases = Object.entries({ ...HONOURED, ...REPORTED });
   const auth = `ann:{SHA}${createHash('sha1').update('secret').digest('base64')}`;
   const ca = readFileSync(site.cluster.plane.caFile, 'utf8');
   await Promise.all([
     site.addApp('shop', 'other'),
     site.addApp('shop', 'stable'),
+    site.addApp('beta', 'next'),
     site.createIn('shop', 'secret', { metadata: { name: 'users' }, stringData: { auth } }),
     site.createIn('shop', 'secret', { metadata: { name: 'ca' }, stringData: { 'ca.crt': ca } }),
     ...cases
       .flatMap(([name, each]) => ingressesOf(name, each))
-      .map((each) => site.createIn('shop', 'ingress', each)),
+      .map((each) => site.createIn(each.metadata.namespace, 'ingress', each)),
   ]);
   // The gateway comes last, so that its first answer means that every Ingress is loaded.
   const args = found([], { configMapData: { 'proxy-body-size': '2k' } }).flatMap((each) => each.args);
@@ -258,6 +268,17 @@ describe.concurrent('through a Traefik gateway', () => {
   test.each(Object.entries(REPORTED))('%s, and check reports it', async (name, each) => {
     expect(found(ingressesOf(name, each))).not.toEqual([]);
     await expectAnswers(name, each);
+  });
+
+  test('a body that is not buffered has no limit, and check reports it', async () => {
+    const object = ingress('unbuffered', { 'proxy-body-size': '1k', 'proxy-request-buffering': 'off' });
+    expect(found([object])).toMatchObject([{ protects: true }]);
+    await site.createIn('shop', 'ingress', object);
+    await site.untilAnswers('edge', { host: 'unbuffered.test' });
+    const { nodePort: port } = (await site.cluster.status('edge')).ports.find(({ name }) => name === 'http');
+    const post = request({ host: site.hostIP, port, method: 'POST', headers: { host: 'unbuffered.test' } });
+    const [response] = await once(post.end('x'.repeat(4096)), 'response');
+    expect(response.resume().statusCode).toBe(200);
   });
 
   test('the pods have the arguments that the rules assume', async () => {

@@ -4,6 +4,7 @@ import { isProtection, lossOf } from './features.js';
 import type { Finding } from './finding.js';
 import { accessRulesOf, isOn, type ParsedIngress } from './parsed-ingress.js';
 import { HARMLESS_ANNOTATIONS, HONOURED_ANNOTATIONS } from './supported-annotations.js';
+import { bytesOf } from './values.js';
 
 type Verdict = Pick<Finding, 'problem' | 'advice' | 'args'> & { protects?: boolean };
 type Rule = (value: string, ingress: ParsedIngress) => Verdict | false;
@@ -74,6 +75,13 @@ const CONDITIONS = new Map<string, Rule>(
       !annotations.has('proxy-ssl-name') && {
         problem: "Traefik takes this switch's value for the backend's host name.",
         advice: "Put the backend's host name in the annotation proxy-ssl-name.",
+      },
+    'proxy-body-size': (value, { annotations }) =>
+      Boolean(bytesOf(value)) &&
+      annotations.get('proxy-request-buffering') === 'off' && {
+        protects: true,
+        problem: 'With proxy-request-buffering "off", Traefik takes a body of any size.',
+        advice: 'Turn buffering on, or limit the size in the application and set this to "0".',
       },
     'backend-protocol': (value, { annotations }) =>
       /^grpc/i.test(value) &&

@@ -21,17 +21,55 @@ type EntriesByHost = ReadonlyMap<string, Entry[]>;
 /** Differences that show only when the Ingresses of one gateway are taken together. */
 export function sharedHostDifferences(ingresses: ParsedIngress[]): Difference[] {
   const byHost = groupByHost(ingresses);
-  return [...byHost.values()].flatMap((entries) => {
+  const ofHosts = [...byHost.values()].flatMap((entries) => {
+    const firstOfPath = new Map(entries.toReversed().map((entry) => [pathKey(entry), entry]));
     const regex = entries.some(({ ingress }) => usesRegex(ingress));
     const shared = entries.some(({ ingress }) => ingress !== entries[0]?.ingress);
     return entries.flatMap((entry, index) => {
       const first = entry.ingress !== entries[index - 1]?.ingress;
       const findings = [
         ...(regex ? [] : outranked(entry, byHost)),
+        ...(shared ? duplicated(entry, firstOfPath.get(pathKey(entry))) : []),
         ...(shared && first ? clientCertificates(entry) : []),
       ];
       return about('Ingress', entry.ingress.object, findings);
     });
+  });
+  const ofCanaries = ingresses
+    .filter((ingress) => isOn(ingress, 'canary'))
+    .flatMap((canary) => about('Ingress', canary.object, strayCanary(canary, byHost)));
+  return [...ofHosts, ...ofCanaries];
+}
+
+function pathKey({ path, pathType }: Route): string {
+  return `${pathType === 'Exact'} ${path}`;
+}
+
+function duplicated(entry: Entry, first: Entry | undefined): Finding[] {
+  if (!first || first.ingress === entry.ingress) return [];
+  const { namespace, name } = first.ingress.object.metadata;
+  return [
+    {
+      protects: [first, entry].some(({ ingress }) => accessRulesOf(ingress).length > 0),
+      subject: subjectOf(entry),
+      problem: `${namespace}/${name} has the same path. nginx takes the older Ingress, and Traefik either one.`,
+      advice: 'Remove the path from the newer Ingress.',
+    },
+  ];
+}
+
+function strayCanary({ object, routes }: ParsedIngress, byHost: EntriesByHost): Finding[] {
+  return routes.flatMap((route) => {
+    const namespaces = (byHost.get(route.host) ?? [])
+      .filter(({ path, pathType }) => path === route.path && pathType === route.pathType)
+      .map(({ ingress }) => ingress.object.metadata.namespace);
+    if (namespaces.length === 0 || namespaces.includes(object.metadata.namespace)) return [];
+    return {
+      protects: false,
+      subject: subjectOf(route),
+      problem: "Traefik sends no request to a canary that is outside its main Ingress's namespace.",
+      advice: `Move the canary to ${namespaces[0]}.`,
+    };
   });
 }
 
