@@ -61,7 +61,8 @@ describe.concurrent('a Traefik gateway, in a namespace that enforces "restricted
         expect((await site.call(port, { path })).status).toBe(404);
     for (const path of ['/metrics', '/ready']) expect((await site.call(http, { path })).status).toBe(404);
     await expect.poll(() => site.outputOf('watched')).toContain('GET /logged');
-    expect(site.outputOf('watched')).not.toContain('ready@file');
+    // Only the access log has the router's name in quotes. An error at start may name it too.
+    expect(site.outputOf('watched')).not.toContain('"ready@file"');
   });
 
   test('is not ready while it runs but cannot load its routes', async ({ expect }) => {
@@ -181,6 +182,14 @@ describe.concurrent('a Traefik gateway, in a namespace that enforces "restricted
       /public-a\/a\.test.*denylist-source-range/,
     );
     await cluster.kubectl(['delete', 'ingress', '-n', 'public-a', 'a.test']);
+    await gateways.untilCondition('shared', 'IngressesSupported', 'Supported');
+
+    // Traefik honours this annotation, but not on a host that another Ingress serves too.
+    await site.addIngress('public-a', 'shared', 'b.test', {
+      annotations: { 'nginx.ingress.kubernetes.io/auth-tls-secret': 'public-a/ca' },
+    });
+    await gateways.untilCondition('shared', 'IngressesSupported', 'UnsupportedIngresses', /auth-tls-secret/);
+    await cluster.kubectl(['delete', 'ingress', '-n', 'public-b', 'b.test']);
     await gateways.untilCondition('shared', 'IngressesSupported', 'Supported');
   });
 });

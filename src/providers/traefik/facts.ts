@@ -1,12 +1,17 @@
-import type { Ingress } from '../../gateway/objects/ingress.js';
+import { type Ingress, NGINX_PREFIX } from '../../gateway/objects/ingress.js';
 import { classOfGateway, TENANT_LABEL } from '../../gateway/objects/names.js';
-import type { Deployment } from '../../gateway/objects/types.js';
+import type { Deployment, TenantGateway } from '../../gateway/objects/types.js';
 import type { CacheView, Index, Settings } from '../../gateway/provider.js';
 import { type KubeObject, resourceName } from '../../kube/objects.js';
 import { truncate } from '../../runtime/text.js';
 import { blockerOf } from './blockers.js';
 import { recorded } from './deployment-details.js';
-import { type Difference, differencesOf, ingressDifferences } from './differences/differences.js';
+import {
+  type Difference,
+  differencesOf,
+  ingressDifferences,
+  sharedHostAnnotations,
+} from './differences/differences.js';
 import { byUrgency } from './differences/finding.js';
 import { MAX_NAMESPACES, namesMeeting, requirementsOf } from './namespaces.js';
 import { type Findings, ROUTE_KINDS, type TraefikFacts, type TraefikObservation } from './objects.js';
@@ -28,6 +33,12 @@ const UNSUPPORTED_BY_CLASS: Index<Ingress> = {
   kind: 'ingresses',
   keysOf: (ingress) => (ingressDifferences(ingress).length > 0 ? classesOf(ingress) : []),
 };
+const CLIENT_CERTIFICATES_BY_CLASS: Index<Ingress> = {
+  kind: 'ingresses',
+  keysOf: (ingress) =>
+    ingress.metadata.annotations?.[`${NGINX_PREFIX}auth-tls-secret`] ? classesOf(ingress) : [],
+};
+const INGRESSES_BY_HOST: Index<Ingress> = { kind: 'ingresses', keysOf: classAndHostsOf };
 
 /** What the watcher knows, and a worker cannot read for one gateway: its namespaces, and its Ingresses' findings. */
 export function factsOf(
@@ -124,14 +135,21 @@ function findingsFor(
           ingresses: cache.find(INGRESSES_BY_CLASS, className),
           servedNamespaces,
         })
-      : cache
-          .find(UNSUPPORTED_BY_CLASS, className)
-          .filter(({ metadata }) => servedNamespaces.has(metadata.namespace ?? ''))
-          .flatMap((ingress) => ingressDifferences(ingress, gateway.spec.traefik?.args ?? []))
-          .sort(byUrgency);
+      : unsupported(gateway, cache, servedNamespaces);
   return {
     findings: { count: differences.length, first: differences.slice(0, FINDINGS_SHOWN).map(describe) },
   };
+}
+
+/** This runs on every event of the gateway, so it goes by indexes and not through all its Ingresses. */
+function unsupported(gateway: TenantGateway, cache: CacheView, servedNamespaces: Set<string>): Difference[] {
+  const served = (index: Index<Ingress>, key = classOfGateway(gateway)): Ingress[] =>
+    cache.find(index, key).filter(({ metadata }) => servedNamespaces.has(metadata.namespace ?? ''));
+  const guardedHosts = served(CLIENT_CERTIFICATES_BY_CLASS).flatMap(classAndHostsOf);
+  return [
+    ...served(UNSUPPORTED_BY_CLASS).flatMap((each) => ingressDifferences(each, gateway.spec.traefik?.args)),
+    ...sharedHostAnnotations(new Set(guardedHosts.flatMap((key) => served(INGRESSES_BY_HOST, key)))),
+  ].sort(byUrgency);
 }
 
 function summarize(names: string[]): Findings {
@@ -144,4 +162,8 @@ function describe({ kind, namespace, name, subject }: Difference): string {
 
 function classesOf({ spec }: Ingress): string[] {
   return spec?.ingressClassName === undefined ? [] : [spec.ingressClassName];
+}
+
+function classAndHostsOf({ spec }: Ingress): string[] {
+  return (spec?.rules ?? []).map(({ host = '' }) => `${spec?.ingressClassName} ${host}`);
 }

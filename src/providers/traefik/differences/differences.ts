@@ -1,4 +1,4 @@
-import type { Ingress } from '../../../gateway/objects/ingress.js';
+import { type Ingress, NGINX_PREFIX } from '../../../gateway/objects/ingress.js';
 import { GATEWAY_KIND, TENANT_LABEL } from '../../../gateway/objects/names.js';
 import type { Service, TenantGateway } from '../../../gateway/objects/types.js';
 import { truncate } from '../../../runtime/text.js';
@@ -33,6 +33,13 @@ const examined = new WeakMap<Ingress, Examined>();
 /** What Traefik does not honour in one Ingress. `args` is the gateway's `spec.traefik.args`. */
 export function ingressDifferences(ingress: Ingress, args: readonly string[] = []): Difference[] {
   return unsettled(examine(ingress).differences, args);
+}
+
+/** The annotations that Traefik drops because several of these Ingresses serve one host. */
+export function sharedHostAnnotations(ingresses: Iterable<Ingress>): Difference[] {
+  return sharedHostDifferences(Array.from(ingresses, examine)).filter(({ subject }) =>
+    subject.startsWith(NGINX_PREFIX),
+  );
 }
 
 /** All that would change if Traefik took the place of the gateway's nginx. Protections come first. */
