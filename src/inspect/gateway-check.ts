@@ -7,6 +7,7 @@ import { type Difference, differencesOf } from '../providers/traefik/differences
 import { INGRESSES_BY_CLASS } from '../providers/traefik/facts.js';
 import { TRAEFIK } from '../providers/traefik/names.js';
 import { MAX_NAMESPACES, servedNamespaces } from '../providers/traefik/namespaces.js';
+import type { TraefikObservation } from '../providers/traefik/objects.js';
 import type { ClusterCache } from '../watcher/cluster-cache.js';
 import type { ListedCluster } from './summary.js';
 
@@ -35,15 +36,23 @@ export function checkGateway({ name: cluster, cache }: ListedCluster, gateway: T
   if (provider === existing.name) return check;
   const problem = whyUnchecked(cache);
   if (problem) return { ...check, problem };
-  const namespaces = servedNamespaces(gateway, cache.providerInformers.namespaces?.values() ?? []);
   const differences = differencesOf({
     gateway,
     service: ifOurs(cache.informers.services.get(name)),
     ingresses: cache.objects.find(INGRESSES_BY_CLASS, classOfGateway(gateway)),
-    servedNamespaces: new Set(namespaces.slice(0, MAX_NAMESPACES)),
+    servedNamespaces: new Set(namespacesOf(gateway, cache)),
     moved,
   });
   return { ...check, differences };
+}
+
+/** Past the limit, the provider prefers the namespaces that it serves already. */
+function namespacesOf(gateway: TenantGateway, cache: ClusterCache): string[] {
+  const observation: TraefikObservation | undefined = cache.observe(gateway.metadata.name);
+  const facts = observation?.facts.traefik;
+  if (facts?.leftOut) return facts.namespaces;
+  const selected = servedNamespaces(gateway, cache.providerInformers.namespaces?.values() ?? []);
+  return selected.slice(0, MAX_NAMESPACES);
 }
 
 function whyUnchecked({

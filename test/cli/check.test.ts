@@ -1,11 +1,12 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { MAX_NAMESPACES } from '../../src/providers/traefik/namespaces.js';
 import { ingress } from '../differences/ingresses.js';
 import { HAS_UPSTREAM, UPSTREAM_NOTE } from '../support/cluster.js';
 import { deployment, gateway, httpPort, KINDS, NAMESPACE, service } from '../support/objects.js';
 import { expectOneLineError } from '../support/one-line.js';
 import { runCommand } from '../support/product.js';
 import { useCluster } from '../support/servers.js';
-import { NEVER } from '../support/wait.js';
+import { NEVER, numbered } from '../support/wait.js';
 
 const [cluster, member] = await Promise.all([useCluster(), useCluster()]);
 
@@ -118,6 +119,35 @@ describe('check', () => {
     expect(await found()).toHaveLength(2);
     await cluster.create('deployment', deployment('moved', {}, { labels }));
     expect(await found()).toEqual(['late: nginx.ingress.kubernetes.io/mirror-target']);
+  });
+
+  test('past the limit, names an Ingress of the namespace that the proxy leaves out', async () => {
+    const names = ['a-late', ...numbered('full-', MAX_NAMESPACES)];
+    const bound = names.toSorted().at(-1);
+    await Promise.all(names.map((name) => createNamespace(cluster, name, 'full')));
+    const labels = {
+      'gateway-reconciler.dev/provider': 'traefik',
+      'gateway-reconciler.dev/gateway': 'full',
+      'gateway-reconciler.dev/gateway-namespace': NAMESPACE,
+    };
+    const binding = {
+      metadata: { name: `gateway-reconciler:${NAMESPACE}:full`, labels },
+      roleRef: {
+        apiGroup: 'rbac.authorization.k8s.io',
+        kind: 'ClusterRole',
+        name: 'gateway-reconciler-proxy',
+      },
+    };
+    await Promise.all([
+      cluster.create('gateway', gateway('full', { tenant: 'full', provider: 'traefik' })),
+      ...names
+        .slice(1)
+        .map((namespace) => cluster.client.create({ ...KINDS.roleBinding, namespace }, binding, NEVER)),
+      createIngress(cluster, ingress('left-out', {}, { namespace: 'a-late', className: 'full' })),
+      createIngress(cluster, ingress('served', {}, { namespace: bound, className: 'full' })),
+    ]);
+    const [found] = JSON.parse((await check('full', '-o', 'json')).stdout);
+    expect(subjectsOf(found)).toEqual(['left-out: namespace a-late']);
   });
 
   test('prints no control characters', async () => {
