@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
@@ -16,7 +16,18 @@ const gateways = gatewaysOn(site);
 /** A tenant's own Gateway, and an HTTPRoute for each backend. */
 async function addRoutes(namespace, backends) {
   const apiVersion = 'gateway.networking.k8s.io/v1';
-  const listeners = [{ name: 'http', port: 80, protocol: 'HTTP' }];
+  // Any certificate will do.
+  const [cert, key] = ['crt', 'key'].map((end) =>
+    readFileSync(join(cluster.plane.folder, `apiserver.${end}`), 'utf8'),
+  );
+  await site.createIn(namespace, 'secret', {
+    metadata: { name: 'tls' },
+    stringData: { 'tls.crt': cert, 'tls.key': key },
+  });
+  const listeners = [
+    { name: 'http', port: 80, protocol: 'HTTP' },
+    { name: 'https', port: 443, protocol: 'HTTPS', tls: { certificateRefs: [{ name: 'tls' }] } },
+  ];
   const routes = Object.entries(backends).map(([host, backend]) => ({
     apiVersion,
     kind: 'HTTPRoute',
@@ -77,6 +88,7 @@ test.skipIf(NOTE)(
       'route.test': app,
     });
     expect((await site.untilAnswers('shop', { host: 'route.test' })).text).toBe('Hello from shop/app\n');
+    expect((await site.call('shop', { host: 'route.test', https: true })).text).toBe('Hello from shop/app\n');
     expect((await site.call('shop', { host: 'other.test' })).status).toBe(404);
     expect((await site.call('shop', { host: 'internal.test' })).status).not.toBe(200);
 
