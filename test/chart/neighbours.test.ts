@@ -134,7 +134,11 @@ describe('other ways to install', () => {
       worker: {
         extraEnv: [{ name: 'GATEWAY_RECONCILER_TRAEFIK_IMAGE', value: 'mine' }],
         resources: { limits: { cpu: 1, memory: '0.5Gi' } },
-        tolerations: [{ operator: 'Exists' }, { key: 'pool', value: 'edge' }],
+        tolerations: [
+          { operator: 'Exists' },
+          { key: 'pool', value: 'edge' },
+          { key: 'a/b', effect: 'NoExecute', tolerationSeconds: 0 },
+        ],
       },
     };
     await must(helm(['install', '1.0', CHART], { cluster, values }));

@@ -174,6 +174,15 @@ describe('monitoring', async () => {
   });
 });
 
+const mount = { name: 'a', mountPath: '/a' };
+const withCa = { enabled: false, externalUrl: 'rediss://a', ca: { existingSecret: 'ca' } };
+
+test('the uninstall Job takes the last of two variables of one name, as the worker does', async () => {
+  const extraEnv = ['first', 'last'].map((value) => ({ name: 'A', value }));
+  const { find } = await render({ worker: { extraEnv } });
+  expect(find('Job', 'uninstall').spec.template.spec.containers[0].env).toEqual([extraEnv[1]]);
+});
+
 test.each([
   [{ worker: { replica: 3 } }, /'\/worker'.*'replica'/],
   [{ reddis: {} }, /'reddis'/],
@@ -200,8 +209,17 @@ test.each([
   [{ worker: { replicas: 2 ** 31 } }, /worker\/replicas/],
   [{ worker: { podDisruptionBudget: { maxUnavailable: '150%' } } }, /maxUnavailable/],
   [{ worker: { extraEnv: [{ name: 'A', value: 1 }] } }, /extraEnv\/0\/value/],
-  [{ worker: { extraVolumeMounts: [{ name: 'a', mountPath: '/a' }] } }, /add it to worker.extraVolumes/],
+  [{ worker: { extraVolumeMounts: [mount] } }, /add it to worker.extraVolumes/],
   [{ worker: { tolerations: [{ effect: 'NoSchedule' }] } }, /worker.tolerations needs/],
+  [{ worker: { tolerations: [{ key: 'a b' }] } }, /tolerations\/0\/key/],
+  [{ redis: { tolerations: [{ key: 'a', tolerationSeconds: 0 }] } }, /needs the effect NoExecute/],
+  [{ worker: { extraEnv: [{ name: 'A', value: 'a', valueFrom: { fieldRef: {} } }] } }, /both value and/],
+  [{ worker: { extraVolumes: [{ name: 'a' }], extraVolumeMounts: [mount, mount] } }, /repeats the path/],
+  [
+    { redis: withCa, worker: { extraVolumeMounts: [{ ...mount, name: 'redis-ca' }] } },
+    /names the volume redis-ca/,
+  ],
+  [{ redis: { image: { tag: '' } } }, /redis.image names no version/],
   [{ securityContext: { fsGroup: 1 } }, /fsGroup/],
   [{ dashboard: { existingSecret: 'My_Secret' } }, /dashboard\/existingSecret/],
   [{ dashboard: { ingress: { enabled: true, host: 'https://a.example.com' } } }, /ingress\/host/],

@@ -47,7 +47,7 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{- end }}
 {{- end }}
 
-{{/* The variables of (list $ COMPONENT). One in extraEnv replaces ours, since server-side apply refuses a name twice. */}}
+{{/* The variables of (list $ COMPONENT). One in extraEnv replaces ours. */}}
 {{- define "gateway-reconciler.env" -}}
 {{- $root := first . -}}
 {{- $own := include "gateway-reconciler.redisEnv" $root | fromYamlArray -}}
@@ -56,9 +56,14 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{- end -}}
 {{- $own = append $own (dict "name" "GATEWAY_RECONCILER_TRAEFIK" "value" (include "gateway-reconciler.traefikEnabled" $root | default "false")) -}}
 {{- $own = append $own (dict "name" "GATEWAY_RECONCILER_TRAEFIK_IMAGE" "value" (dig "traefik" "image" "docker.io/library/traefik:v3.7.9" $root.Values.AsMap)) -}}
+{{- include "gateway-reconciler.lastOfEachName" (concat $own ((get $root.Values (last .)).extraEnv | default list)) -}}
+{{- end }}
+
+{{/* Takes a list of variables. Server-side apply refuses a name twice. */}}
+{{- define "gateway-reconciler.lastOfEachName" -}}
 {{- $env := list -}}
 {{- $seen := dict -}}
-{{- range concat $own ((get $root.Values (last .)).extraEnv | default list) | reverse -}}
+{{- range reverse . -}}
 {{- if not (hasKey $seen .name) -}}
 {{- $env = prepend $env . -}}
 {{- $_ := set $seen .name true -}}

@@ -41,6 +41,9 @@
 {{- fail (printf "%s.tag was read as the number %v; put it in quotes" $path $image.tag) }}
 {{- end }}
 {{- end }}
+{{- if and .Values.redis.enabled (not (or .Values.redis.image.tag .Values.redis.image.digest)) }}
+{{- fail "redis.image names no version; set redis.image.tag or redis.image.digest" }}
+{{- end }}
 
 {{- /* A Kubernetes quantity as a plain number. */}}
 {{- define "gateway-reconciler.amount" -}}
@@ -59,28 +62,43 @@
 {{- end }}
 {{- end }}
 
-{{- $volumes := list }}
+{{- /* The chart's own volumes, each mounted at /etc/NAME. The uninstall Job has only the extra ones. */}}
+{{- $own := list }}
 {{- if and (ne $component "redis") $.Values.redis.ca.existingSecret }}
-{{- $volumes = append $volumes "redis-ca" }}
+{{- $own = append $own "redis-ca" }}
 {{- end }}
 {{- if and (ne $component "redis") (dig "clientCertificate" "existingSecret" "" $.Values.redis) }}
-{{- $volumes = append $volumes "redis-client" }}
+{{- $own = append $own "redis-client" }}
 {{- end }}
+{{- $volumes := list }}
 {{- range $values.extraVolumes }}
-{{- if has .name $volumes }}
+{{- if has .name (concat $own $volumes) }}
 {{- fail (printf "%s.extraVolumes repeats the name %s; rename one volume" $component .name) }}
 {{- end }}
 {{- $volumes = append $volumes .name }}
 {{- end }}
+{{- $paths := list }}
 {{- range $values.extraVolumeMounts }}
 {{- if not (has .name $volumes) }}
 {{- fail (printf "%s.extraVolumeMounts names the volume %s; add it to %[1]s.extraVolumes" $component .name) }}
+{{- end }}
+{{- if or (has .mountPath $paths) (has (trimPrefix "/etc/" .mountPath) $own) }}
+{{- fail (printf "%s.extraVolumeMounts repeats the path %s; move one mount" $component .mountPath) }}
+{{- end }}
+{{- $paths = append $paths .mountPath }}
+{{- end }}
+{{- range $values.extraEnv }}
+{{- if and .value .valueFrom }}
+{{- fail (printf "%s.extraEnv gives %s both value and valueFrom; remove one" $component .name) }}
 {{- end }}
 {{- end }}
 {{- range $values.tolerations }}
 {{- $exists := eq (.operator | default "") "Exists" }}
 {{- if ternary .value (not .key) $exists }}
 {{- fail (printf "%s.tolerations needs either a key, or the operator Exists and no value" $component) }}
+{{- end }}
+{{- if not (or (kindIs "invalid" .tolerationSeconds) (eq (.effect | default "") "NoExecute")) }}
+{{- fail (printf "%s.tolerations has tolerationSeconds, which needs the effect NoExecute" $component) }}
 {{- end }}
 {{- end }}
 {{- end }}

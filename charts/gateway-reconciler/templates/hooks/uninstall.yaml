@@ -38,7 +38,7 @@ spec:
             - --wait-for-pods=app.kubernetes.io/name={{ .Chart.Name }},app.kubernetes.io/instance={{ .Release.Name }},app.kubernetes.io/component in (watcher,worker)
             - --wait-timeout={{ .Values.uninstallHook.waitSeconds }}s
           {{- with $worker.extraEnv }}
-          env: {{- toYaml . | nindent 12 }}
+          env: {{- include "gateway-reconciler.lastOfEachName" . | nindent 12 }}
           {{- end }}
           {{- with $worker.extraVolumeMounts }}
           volumeMounts: {{- toYaml . | nindent 12 }}
