@@ -57,4 +57,19 @@ describe('a tenant', () => {
     expect(between.length).toBeLessThan(100);
     expect(behind.length).toBeGreaterThan(between.length);
   });
+
+  test('capped at 1 a second has a fresh change served ahead of its 500 start-up requests', async () => {
+    await cluster.createServing('slow-fresh', { tenant: 'slow' });
+    await start('run');
+    await createPolicy(cluster, 'slow', { rateLimit: 1 });
+    await cluster.untilPort('slow-fresh', 80);
+    await stopProducts();
+    await createMany('slow', 500);
+    const product = await start('run');
+    await expect.poll(() => product.metric('gateway_reconciler_held_requests')).toBeGreaterThan(400);
+
+    await cluster.setPort('slow-fresh', 81);
+    await cluster.untilPort('slow-fresh', 81);
+    expect(await product.metric('gateway_reconciler_held_requests')).toBeGreaterThan(400);
+  });
 });
