@@ -155,7 +155,7 @@ export class RedisConnection {
       });
       if (this.#overdraft.follow(infos ?? []))
         full.report(
-          'Redis is full, and the queue goes on by passing its limit by about 2 MiB at most; raise maxmemory',
+          'Redis is full, and the queue goes on by passing its limit by about 2 MiB; raise maxmemory',
         );
       else full.clear();
       await sleep(infos ? MEMORY_LOOK_MS : HIDDEN_MEMORY_LOOK_MS, signal);
