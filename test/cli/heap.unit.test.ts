@@ -4,7 +4,7 @@ import { heapFlags } from '../../src/cli/heap.js';
 const MIB = 2 ** 20;
 
 test.for([0, undefined, 2 ** 64])('with no memory limit (%d), only the young heap is sized', (limit) => {
-  expect(heapFlags('', limit)).toEqual(['--max-semi-space-size=4']);
+  expect(heapFlags('', limit)).toEqual(['--max-semi-space-size=8']);
 });
 
 test.for([
@@ -16,6 +16,6 @@ test.for([
 });
 
 test("the user's own flags stand, and a process that has been restarted is not restarted again", () => {
-  expect(heapFlags('--max_old_space_size=64', 256 * MIB)).toEqual(['--max-semi-space-size=4']);
+  expect(heapFlags('--max_old_space_size=64', 256 * MIB)).toEqual(['--max-semi-space-size=8']);
   expect(heapFlags(heapFlags('', 256 * MIB).join(' '), 256 * MIB)).toEqual([]);
 });
