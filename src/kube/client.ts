@@ -33,6 +33,15 @@ export interface WatchHandlers<T> {
   onEvent: (event: WatchEvent<T>) => void;
 }
 
+interface Seen {
+  metadata: { name: string; resourceVersion?: string };
+}
+
+interface Changes {
+  metadata?: object;
+  [field: string]: unknown;
+}
+
 interface Call extends Pick<HttpRequest, 'method' | 'path' | 'signal' | 'stream' | 'maxLength'> {
   action: Action;
   accept?: string;
@@ -146,16 +155,17 @@ export class KubeClient {
   /** A JSON merge patch, which fails with 409 unless the object is still at `seen`'s version. */
   async patch<T extends KubeObject>(
     within: Collection<T>,
-    seen: { metadata: { name: string; resourceVersion?: string } },
-    changes: { metadata?: object; [field: string]: unknown },
+    seen: Seen,
+    changes: Changes,
     signal: AbortSignal,
     subresource?: 'status',
   ): Promise<T> {
-    const { name, resourceVersion } = seen.metadata;
-    const path = pathOf(within, name) + (subresource ? `/${subresource}` : '');
-    const body = { ...changes, metadata: { ...changes.metadata, resourceVersion } };
-    const call = { method: 'PATCH', path, action: actionOn(within, 'patch', subresource), body, signal };
-    return trimmed(within, await this.#json<T>(call));
+    return trimmed(within, await this.#json<T>(patchCall(within, seen, changes, signal, subresource)));
+  }
+
+  /** Like `patch` of the status, but saves parsing the answer. */
+  async writeStatus(within: Collection, seen: Seen, status: object, signal: AbortSignal): Promise<void> {
+    await this.#send(patchCall(within, seen, { status }, signal, 'status'));
   }
 
   /** Fails with 409 unless the object is still the one that was seen. One that is gone is no error. */
@@ -240,6 +250,18 @@ export class KubeClient {
       retryAfterMs(response.retryAfter),
     );
   }
+}
+
+function patchCall(
+  within: Collection,
+  { metadata: { name, resourceVersion } }: Seen,
+  changes: Changes,
+  signal: AbortSignal,
+  subresource?: 'status',
+): Call {
+  const path = pathOf(within, name) + (subresource ? `/${subresource}` : '');
+  const body = { ...changes, metadata: { ...changes.metadata, resourceVersion } };
+  return { method: 'PATCH', path, action: actionOn(within, 'patch', subresource), body, signal };
 }
 
 /** How long the server asks us to wait before the same call. As in kubectl, a 5xx counts if it names a time. */

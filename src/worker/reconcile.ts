@@ -72,7 +72,7 @@ async function writeTrusted(
   signal: AbortSignal,
 ): Promise<string[]> {
   try {
-    await client.patch(GATEWAYS, gateway, { status: write.status }, signal, 'status');
+    await client.writeStatus(GATEWAYS, gateway, write.status, signal);
     return [describeWrite(write)];
   } catch (error) {
     if (hasStatus(error, 404, 409)) return [];
