@@ -6,7 +6,8 @@ const LONG_RUNNING = ['run', 'watch', 'work', 'demo'];
 /** The Node flags that size the heap, less those that the user has given. `limitBytes` is the container's, or 0. */
 export function heapFlags(given: string, limitBytes: number): string[] {
   // Node 24 would let each of its young heap's three parts grow to 64 MiB, and be no faster for it.
-  const flags: Record<string, number> = { 'max-semi-space-size': 8 };
+  // Starting at the full size measures 20 MiB smaller than growing to it.
+  const flags: Record<string, number> = { 'min-semi-space-size': 8, 'max-semi-space-size': 8 };
   // Node's own maximum can be above a small limit, and the kernel would kill us before garbage is collected.
   if (limitBytes > 0 && limitBytes < Number.MAX_SAFE_INTEGER)
     flags['max-old-space-size'] = Math.max(32, Math.floor((limitBytes / MIB - OUTSIDE_OLD_HEAP_MIB) * 0.85));
