@@ -1,5 +1,6 @@
 import { runStandIns } from '../../src/demo/stand-ins/stand-ins.js';
 import { newScope } from '../../src/runtime/lifecycle.js';
+import { installChartRights } from '../support/chart-rights.js';
 import { startCluster } from '../support/cluster.js';
 import { captureLog } from '../support/log.js';
 import { gateway } from '../support/objects.js';
@@ -17,8 +18,11 @@ export async function namespaces({ namespaceCounts }) {
   const standIns = runStandIns(cluster.plane, options, scope.signal);
   const rows = [];
   try {
-    await startProduct('run', { cluster });
+    // Traefik gets ready only once it has read its namespaces, which takes the chart's roles.
+    const { work } = await installChartRights(cluster);
+    await startProduct('run', { cluster, env: work.env });
     for (const count of namespaceCounts) {
+      console.error(`${count} namespaces`);
       const tenant = `of-${count}`;
       await inParallel(numbered(tenant, count), (name) =>
         cluster.create('namespace', { metadata: { name, labels: { 'gems.kubegems.io/tenant': tenant } } }),
