@@ -1,4 +1,11 @@
-import { type ClientHttp2Session, connect, constants, type Settings } from 'node:http2';
+import {
+  type ClientHttp2Session,
+  connect,
+  constants,
+  type IncomingHttpHeaders,
+  type IncomingHttpStatusHeader,
+  type Settings,
+} from 'node:http2';
 import type { Socket } from 'node:net';
 import { type HttpRequest, type Link, type Receiver, Silence } from './link.js';
 
@@ -9,6 +16,8 @@ const DEAD_AFTER_SECONDS = 8;
 const WINDOW_BYTES = 4 * 2 ** 20;
 /** A connection has only so many stream ids, and a busy worker can use them up in months. */
 const LAST_STREAM_ID = 2 ** 30;
+
+const ignore = (): void => undefined;
 
 /** One HTTP/2 connection. A PING, which is no API request, tells a dead connection from a slow server. */
 export class Http2Link implements Link {
@@ -69,17 +78,20 @@ export class Http2Link implements Link {
       if (answered && !stream.rstCode && stream.readableEnded) receiver.end();
       else receiver.fail(new Error('it broke off the request'));
     };
-    stream.on('response', (head) => {
+    const answer = (head: IncomingHttpHeaders & IncomingHttpStatusHeader): void => {
       answered = true;
       receiver.answer(head[':status'] ?? 0, head['retry-after'], stream);
-    });
-    stream.on('error', receiver.fail).on('end', finish).on('close', finish);
+    };
+    stream.on('response', answer).on('error', receiver.fail).on('end', finish).on('close', finish);
     if (body !== undefined) stream.end(body);
     return () => {
       this.#receivers.delete(receiver);
       if (this.#receivers.size === 0) this.#session.unref();
       if (!over) stream.close(constants.NGHTTP2_CANCEL);
       over = true;
+      // Node keeps a finished stream until a full garbage collection, and with it all that its listeners hold.
+      stream.off('response', answer).off('error', receiver.fail).off('end', finish).off('close', finish);
+      stream.removeAllListeners('data').on('error', ignore);
     };
   }
 

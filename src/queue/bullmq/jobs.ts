@@ -49,20 +49,19 @@ export class Jobs {
   }
 
   async add(additions: NewJob[]): Promise<void> {
-    const jobs = await this.bull
-      .addBulk(
-        additions.map(({ request, priority }) => ({
-          name: request.name,
-          data: request,
-          opts: { priority, deduplication: { id: keyOf(request), keepLastIfActive: true } },
-        })),
-      )
-      .catch(async (error: Error) => {
-        // One damaged merge marker would otherwise fail every batch that has its key.
-        if (error.message.includes('WRONGTYPE'))
-          await this.without(additions.map(({ request }) => keyOf(request)));
-        throw error;
-      });
+    // Not `addBulk`: each of its pipelines copies all of BullMQ's scripts, and outlives the young heap.
+    const adding = additions.map(({ request, priority }) =>
+      this.bull.add(request.name, request, {
+        priority,
+        deduplication: { id: keyOf(request), keepLastIfActive: true },
+      }),
+    );
+    const jobs = await Promise.all(adding).catch(async (error: Error) => {
+      // One damaged merge marker would otherwise fail every batch that has its key.
+      if (error.message.includes('WRONGTYPE'))
+        await this.without(additions.map(({ request }) => keyOf(request)));
+      throw error;
+    });
     const promotions = additions.flatMap(({ promote, priority }, at) =>
       promote ? [reprioritize(jobs[at], priority)] : [],
     );
