@@ -11,6 +11,8 @@ const MANAGER = 'gateway-reconciler';
 const PAGE_SIZE = 500;
 /** A longer page is abandoned, and asked for again with fewer objects. */
 const MAX_PAGE_LENGTH = 32 * 2 ** 20;
+/** The usual `resourceVersion=0` means the same, but the server then sends all objects in one page. */
+const ANY_VERSION = { resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' };
 /** A watch that is still open this long after the server should have ended it has stalled. */
 const WATCH_GRACE_MS = 10_000;
 const MAX_THROTTLED_TRIES = 10;
@@ -19,6 +21,8 @@ const MAX_THROTTLED_WAIT_MS = 60_000;
 export interface Page<T> {
   items: T[];
   resourceVersion: string;
+  /** The token for the next page; empty on the last. */
+  next: string;
 }
 
 export interface WatchEvent<T> {
@@ -85,16 +89,18 @@ export class KubeClient {
     }
   }
 
-  async *pages<T extends KubeObject>(from: Collection<T>, signal: AbortSignal): AsyncGenerator<Page<T>> {
+  /** `mayLag` lets the server answer from its cache. */
+  async *pages<T extends KubeObject>(
+    from: Collection<T>,
+    signal: AbortSignal,
+    mayLag = false,
+  ): AsyncGenerator<Page<T>> {
     let token = '';
     do {
-      const page = JSON.parse(await this.#pageText(from, token, signal)) as {
-        items: T[] | null;
-        metadata: { resourceVersion: string; continue?: string };
-      };
-      const items = (page.items ?? []).map((item) => trimmed(from, item));
-      yield { items, resourceVersion: page.metadata.resourceVersion };
-      token = page.metadata.continue ?? '';
+      const start = mayLag && !token ? ANY_VERSION : { continue: token };
+      const page = await this.#pageText(from, start, signal).then((text) => parsePage(from, text));
+      yield page;
+      token = page.next;
     } while (token);
   }
 
@@ -189,13 +195,13 @@ export class KubeClient {
     this.#transport.close();
   }
 
-  async #pageText(from: Collection, token: string, signal: AbortSignal): Promise<string> {
+  async #pageText(from: Collection, start: Record<string, string>, signal: AbortSignal): Promise<string> {
     for (;;) {
       const size = this.#pageSizes.get(from) ?? PAGE_SIZE;
       try {
         const text = await this.#send({
           method: 'GET',
-          path: pathOf(from) + query(from, { limit: String(size), continue: token }),
+          path: pathOf(from) + query(from, { limit: String(size), ...start }),
           accept: acceptFor(from, 'PartialObjectMetadataList'),
           maxLength: size > 1 ? MAX_PAGE_LENGTH : undefined,
           action: actionOn(from, 'list'),
@@ -250,6 +256,19 @@ export class KubeClient {
       retryAfterMs(response.retryAfter),
     );
   }
+}
+
+/** Not inside `pages`, whose variables would keep the whole objects alive while it waits for the next page. */
+function parsePage<T extends KubeObject>(from: Collection<T>, text: string): Page<T> {
+  const { items, metadata } = JSON.parse(text) as {
+    items: T[] | null;
+    metadata: { resourceVersion: string; continue?: string };
+  };
+  return {
+    items: (items ?? []).map((item) => trimmed(from, item)),
+    resourceVersion: metadata.resourceVersion,
+    next: metadata.continue ?? '',
+  };
 }
 
 function patchCall(

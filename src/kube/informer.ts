@@ -110,11 +110,12 @@ export class Informer<T extends KubeObject> {
       startup.worked();
       this.#recovered();
     };
-    while (!signal.aborted) {
+    // Only the first try may lag, so that our cache never goes back in time, and a resync reads what is stored.
+    for (let mayLag = this.collection.startsFromCache; !signal.aborted; mayLag = false) {
       this.#activeAt = performance.now();
       this.#retryWanted.set(false);
       try {
-        if (this.#resourceVersion === undefined || this.#relistWanted) await this.list(signal);
+        if (this.#resourceVersion === undefined || this.#relistWanted) await this.list(signal, mayLag);
         const openedAt = performance.now();
         await this.#watch(onOpen, signal);
         expired = false;
@@ -137,12 +138,12 @@ export class Informer<T extends KubeObject> {
   }
 
   /** Brings the cache up to date once, and reports what appeared, changed and vanished. */
-  async list(signal: AbortSignal): Promise<void> {
+  async list(signal: AbortSignal, mayLag = false): Promise<void> {
     this.#relistWanted = false;
     this.#resourceVersion = undefined;
     const vanished = new Set(this.#objects.keys());
     let version: string | undefined;
-    for await (const { items, resourceVersion } of this.client.pages(this.collection, signal)) {
+    for await (const { items, resourceVersion } of this.client.pages(this.collection, signal, mayLag)) {
       this.#activeAt = performance.now();
       version = resourceVersion;
       for (const object of items) {

@@ -18,22 +18,37 @@ export interface Collections {
 /** The kinds that all providers share, each trimmed to the fields that we read. */
 export function collectionsIn(namespace: string): Collections {
   return {
-    gateways: { apiVersion: GATEWAY_API, kind: GATEWAY_KIND, plural: 'tenantgateways', trim: trimGateway },
-    services: { apiVersion: 'v1', kind: 'Service', plural: 'services', namespace, trim: trimService },
+    gateways: {
+      apiVersion: GATEWAY_API,
+      kind: GATEWAY_KIND,
+      plural: 'tenantgateways',
+      startsFromCache: true,
+      trim: trimGateway,
+    },
+    services: {
+      apiVersion: 'v1',
+      kind: 'Service',
+      plural: 'services',
+      namespace,
+      startsFromCache: true,
+      trim: trimService,
+    },
     deployments: {
       apiVersion: 'apps/v1',
       kind: 'Deployment',
       plural: 'deployments',
       namespace,
+      startsFromCache: true,
       trim: trimDeployment,
     },
     ingressClasses: {
       apiVersion: 'networking.k8s.io/v1',
       kind: 'IngressClass',
       plural: 'ingressclasses',
+      startsFromCache: true,
       trim: trimClass,
     },
-    pods: { apiVersion: 'v1', kind: 'Pod', plural: 'pods', namespace, trim: trimPod },
+    pods: { apiVersion: 'v1', kind: 'Pod', plural: 'pods', namespace, startsFromCache: true, trim: trimPod },
     ingresses: {
       apiVersion: 'networking.k8s.io/v1',
       kind: 'Ingress',

@@ -30,6 +30,7 @@ export function controllersIn(namespace: string): Collection<NginxIngressControl
     kind: CONTROLLER_KIND,
     plural: 'nginxingresscontrollers',
     namespace,
+    startsFromCache: true,
     trim: trimController,
   };
 }
