@@ -14,6 +14,7 @@ import { connect } from './connect.js';
 
 const LIST = /\?limit=/;
 const WATCH = /\?watch=/;
+const MAY_LAG = /resourceVersionMatch=NotOlderThan/;
 
 const cluster = await startCluster({ crds: 'none', flags: [uncached('secrets')] });
 afterAll(() => cluster.stop());
@@ -24,15 +25,21 @@ function shortenWatches(client, seconds) {
   client.watch = (from, version, handlers, signal) => watch(from, version, { ...handlers, seconds }, signal);
 }
 
+const listsThatMayLag = (api) => api.calls(LIST).map(({ line }) => MAY_LAG.test(line));
+
 // These tests mostly wait.
 vi.setConfig({ maxConcurrency: 20 });
 
 describe.concurrent('an informer', () => {
   /** An informer that sees only this test's objects. Their value is in a label. */
-  async function prepare(context, kind: 'configMap' | 'secret' = 'configMap', frontEnd = {}) {
+  async function prepare(
+    context,
+    kind: 'configMap' | 'secret' = 'configMap',
+    { http1 = false, startsFromCache = false } = {},
+  ) {
     const id = randomUUID().slice(0, 8);
-    const { client, start, ...proxies } = await connect(cluster, context, frontEnd);
-    const collection = { ...KINDS[kind], labelSelector: `test=${id}` };
+    const { client, start, ...proxies } = await connect(cluster, context, { http1 });
+    const collection = { ...KINDS[kind], labelSelector: `test=${id}`, startsFromCache };
     const informer = new Informer(client, collection, { log: captureLog().log, need: 'required' });
     const changes = [];
     const show = (object) => object && `${object.metadata.name.slice(9)}=${object.metadata.labels.value}`;
@@ -47,6 +54,13 @@ describe.concurrent('an informer', () => {
       update: (name, value) => cluster.patch(kind, `${id}-${name}`, { metadata: { labels: { value } } }),
       remove: (name) => cluster.delete(kind, `${id}-${name}`),
       untilChanges: (count) => until(`${count} changes`, () => changes.length >= count),
+      untilCached: (count) =>
+        until("the server's cache", async () => {
+          let seen = 0;
+          for await (const { items } of cluster.client.pages(collection, context.signal, true))
+            seen += items.length;
+          return seen === count;
+        }),
       run: async () => {
         start((signal) => informer.run(signal));
         await until('the watch', () => proxies.api.calls(WATCH).some(({ status }) => status));
@@ -152,17 +166,49 @@ describe.concurrent('an informer', () => {
     expect([problems, api.calls(LIST).length]).toEqual([[], 1]);
   });
 
-  test('lists in pages, and is synced only after the last', async (context) => {
-    const { api, run, create, informer, changes } = await prepare(context);
-    await inParallel(numbered('a', 510), (name) => create(name), 4);
-    const secondPage = api.hold(/continue=/);
-    const running = run();
-    await until('the second page to be asked for', secondPage.count);
-    expect([informer.synced, changes.length]).toEqual([false, 500]);
-    secondPage.release();
-    await running;
-    expect([informer.synced, changes.length]).toEqual([true, 510]);
+  test.for([false, true])(
+    'lists in pages, and is synced only after the last (from the cache: %s)',
+    async (startsFromCache, context) => {
+      const { api, run, create, informer, changes, untilCached } = await prepare(context, 'configMap', {
+        startsFromCache,
+      });
+      await inParallel(numbered('a', 510), (name) => create(name), 4);
+      await untilCached(510);
+      const secondPage = api.hold(/continue=/);
+      const running = run();
+      await until('the second page to be asked for', secondPage.count);
+      expect([informer.synced, changes.length]).toEqual([false, 500]);
+      secondPage.release();
+      await running;
+      expect([informer.synced, changes.length]).toEqual([true, 510]);
+      expect(listsThatMayLag(api)).toEqual([startsFromCache, false]);
+    },
+  );
+
+  test("lets only its first list come from the server's cache, and not a resync's", async (context) => {
+    const { api, run, informer } = await prepare(context, 'configMap', { startsFromCache: true });
+    await run();
+    informer.relist();
+    await until('a second watch', () => api.calls(WATCH).length === 2);
+    expect(listsThatMayLag(api)).toEqual([true, false]);
   });
+
+  test('reads what is stored when it lists once, as a command does', async (context) => {
+    const { api, informer } = await prepare(context, 'configMap', { startsFromCache: true });
+    await informer.list(context.signal);
+    expect(listsThatMayLag(api)).toEqual([false]);
+  });
+
+  test.for([410, 500, 504])(
+    "reads what is stored if the server's cache answers %i",
+    async (status, context) => {
+      const { api, run, create, changes } = await prepare(context, 'configMap', { startsFromCache: true });
+      await create('a');
+      const { times } = api.refuse(MAY_LAG, status);
+      await run();
+      expect([times.length, changes]).toEqual([1, [[undefined, 'a=1', true]]]);
+    },
+  );
 
   test('counts as stuck after minutes of stillness, and not for being refused', async (context) => {
     const { client, api, start } = await connect(cluster, context);
