@@ -5,6 +5,9 @@ const LONG_RUNNING = ['run', 'watch', 'work', 'demo'];
 
 /** The Node flags that size the heap, less those that the user has given. `limitBytes` is the container's, or 0. */
 export function heapFlags(given: string, limitBytes: number): string[] {
+  const isGiven = (name: string): boolean => given.replaceAll('_', '-').includes(`--${name}`);
+  // This flag sizes both heaps, and V8 aborts if it gets all three.
+  if (isGiven('max-heap-size')) return [];
   // Node 24 would let each of its young heap's three parts grow to 64 MiB, and be no faster for it.
   // Starting at the full size measures 20 MiB smaller than growing to it.
   const flags: Record<string, number> = { 'min-semi-space-size': 8, 'max-semi-space-size': 8 };
@@ -12,7 +15,7 @@ export function heapFlags(given: string, limitBytes: number): string[] {
   if (limitBytes > 0 && limitBytes < Number.MAX_SAFE_INTEGER)
     flags['max-old-space-size'] = Math.max(32, Math.floor((limitBytes / MIB - OUTSIDE_OLD_HEAP_MIB) * 0.85));
   return Object.entries(flags)
-    .filter(([name]) => !given.replaceAll('_', '-').includes(`--${name}`))
+    .filter(([name]) => !isGiven(name))
     .map(([name, value]) => `--${name}=${value}`);
 }
 
