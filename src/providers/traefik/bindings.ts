@@ -1,5 +1,6 @@
 import { isStuck, oldPodsAreGone } from '../../gateway/rollout.js';
 import { idOf, type ObjectWrite } from '../../gateway/writes.js';
+import { recordedRequirements } from './deployment-details.js';
 import { accountNameOf, ANNOTATIONS, bindingNameOf, identityLabels, PROXY_ROLE } from './names.js';
 import { isSelected, requirementsOf } from './namespaces.js';
 import type { RoleBinding, TraefikObservation, WholeDeployment } from './objects.js';
@@ -56,7 +57,18 @@ export function unbind(
 
 /** The same where no rollout is to come, so that there is nothing to wait for. */
 export function unbindNow(observation: TraefikObservation): ObjectWrite[] {
-  return independently(leaving(observation).flatMap((object) => remove({ kind: 'bindings', object })));
+  const requirements = recordedRequirements(observation.deployment);
+  const writes = leaving(observation).flatMap((object) => {
+    // The list of namespaces comes from caches, which may lag behind the Deployment and the bindings.
+    const requires: ObjectWrite['requires'] = requirements && {
+      kind: 'namespaces',
+      name: object.metadata.namespace ?? '',
+      objection: (live) =>
+        live && isSelected(live, requirements) ? "the gateway's pods still serve that namespace" : undefined,
+    };
+    return remove({ kind: 'bindings', object }).map((write) => ({ ...write, requires }));
+  });
+  return independently(writes);
 }
 
 export function nextUnbinding(observation: TraefikObservation): number | undefined {

@@ -5,6 +5,7 @@ import type { Body } from '../../gateway/writes.js';
 import { controllerOf, type KubeObject, type StringMap } from '../../kube/objects.js';
 import { INGRESSES } from './arguments.js';
 import { ANNOTATIONS, TRAEFIK } from './names.js';
+import type { Requirement } from './namespaces.js';
 import type { WholeDeployment } from './objects.js';
 import { wholeOf } from './own-objects.js';
 
@@ -71,6 +72,16 @@ export function recorded(
   key: keyof typeof ANNOTATIONS,
 ): string | undefined {
   return deployment && wholeOf<KubeObject>(deployment).metadata.annotations?.[ANNOTATIONS[key]];
+}
+
+/** What the pod template's namespaces were chosen by. */
+export function recordedRequirements(deployment: Deployment | undefined): Requirement[] | undefined {
+  try {
+    const requirements: unknown = JSON.parse(recorded(deployment, 'selector') ?? '');
+    return Array.isArray(requirements) ? (requirements as Requirement[]) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Whether the pod template names any namespace. */

@@ -1,11 +1,11 @@
 import { type Ingress, NGINX_PREFIX } from '../../gateway/objects/ingress.js';
 import { classOfGateway, TENANT_LABEL } from '../../gateway/objects/names.js';
-import type { Deployment, TenantGateway } from '../../gateway/objects/types.js';
+import type { TenantGateway } from '../../gateway/objects/types.js';
 import type { CacheView, Index, Settings } from '../../gateway/provider.js';
 import { type KubeObject, resourceName } from '../../kube/objects.js';
 import { truncate } from '../../runtime/text.js';
 import { blockerOf } from './blockers.js';
-import { recorded } from './deployment-details.js';
+import { recordedRequirements } from './deployment-details.js';
 import {
   type Difference,
   differencesOf,
@@ -105,17 +105,6 @@ function namespacesFor(
     namespaces: ranked.slice(0, MAX_NAMESPACES).sort(),
     leftOut: summarize(ranked.slice(MAX_NAMESPACES)),
   };
-}
-
-function recordedRequirements(
-  deployment: Deployment | undefined,
-): ReturnType<typeof requirementsOf> | undefined {
-  try {
-    const requirements: unknown = JSON.parse(recorded(deployment, 'selector') ?? '');
-    return Array.isArray(requirements) ? (requirements as ReturnType<typeof requirementsOf>) : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 function findingsFor(

@@ -6,7 +6,7 @@ import { ownValue } from '../../runtime/own-value.js';
 /** A new pod takes 0.6 s for each namespace to get ready, and up to twice that with routes. Rollouts have 600 s. */
 export const MAX_NAMESPACES = 250;
 
-type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
+export type Requirement = NonNullable<LabelSelector['matchExpressions']>[number];
 
 /** All that a namespace must meet to be served. No selector can reach one without the tenant label. */
 export function requirementsOf({ spec }: TenantGateway): Requirement[] {

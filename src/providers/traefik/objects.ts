@@ -122,7 +122,7 @@ export function objectsOf(
 ): Record<string, Query> {
   const { name } = gateway.metadata;
   const ofNginx = {
-    controller: { kind: 'controllers', name, trustAbsence: true },
+    controller: { kind: 'controllers', name },
     ingressClass: { kind: 'ingressClasses', name: classOfGateway(gateway), trustAbsence: true },
   };
   // A worker would be refused where the watcher is.
