@@ -34,8 +34,8 @@ export interface Collection<T extends KubeObject = KubeObject> {
   /** Ask the server for metadata alone. */
   metadataOnly?: boolean;
   /**
-   * A watcher's first list may come from the API server's own cache. That costs the server a fifth as much, but can
-   * lag as a watch can. For kinds with an object for each gateway.
+   * A watcher's first list may come from the API server's own cache. On an old etcd that costs the server a fifth
+   * as much, but it can lag as a watch can. For kinds with an object for each gateway.
    */
   startsFromCache?: boolean;
   /** Applied to every object that is read, so that cached and live objects look alike. */

@@ -32,6 +32,15 @@ async function setEtcdFull(full: boolean) {
   await call('alarm', { action: full ? 'ACTIVATE' : 'DEACTIVATE', alarm: 'NOSPACE', memberID });
 }
 
+test("a watcher takes the kinds that grow with the gateways from the API server's cache", async (context) => {
+  const { api, options } = await behindProxy(context);
+  await startProduct('watch', options);
+  const kinds = api.calls(/NotOlderThan/).map(({ line }) => /(\w+)\?/.exec(line)[1]);
+  expect(kinds).toEqual(
+    expect.arrayContaining(['tenantgateways', 'nginxingresscontrollers', 'services', 'deployments']),
+  );
+});
+
 test('idle, a watcher and a worker ask for nothing but the Lease, and hold watches of a minute or more', async (context) => {
   const { api, options } = await behindProxy(context);
   await Promise.all(['watch', 'work'].map((role) => startProduct(role, options)));
