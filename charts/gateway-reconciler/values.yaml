@@ -117,7 +117,7 @@ worker:
     behavior: {}
   resources:
     requests:
-      cpu: 150m
+      cpu: 125m
       memory: 160Mi
   # The rest is as for the watcher.
   podDisruptionBudget:
