@@ -134,10 +134,18 @@ export async function startApiProxy(
     /** Sends GOAWAY on every HTTP/2 connection, as a server does that sheds load or shuts down. */
     goAway: () => sessions.forEach((session) => session.close()),
 
-    /** Keeps matching calls back. `release` sends them on, even if their caller has gone; `drop` never does. */
+    /**
+     * Keeps matching calls back. `release` sends them on, even if their caller has gone. `drop` cuts them off
+     * instead, so a caller that still lives need not wait for its deadline.
+     */
     hold(pattern: RegExp) {
       const waiting: ((forward: boolean) => void)[] = [];
-      const rule = { pattern, act: () => new Promise<boolean>((resolve) => waiting.push(resolve)) };
+      const act = async (response) => {
+        const forward = await new Promise<boolean>((resolve) => waiting.push(resolve));
+        if (!forward) response.destroy();
+        return forward;
+      };
+      const rule = { pattern, act };
       const noMore = () => void rules.delete(rule);
       const end = (forward) => () => (noMore(), waiting.forEach((resolve) => resolve(forward)));
       rules.add(rule);
